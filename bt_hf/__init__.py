@@ -1,0 +1,1 @@
+"""Back-translation for machine translation."""

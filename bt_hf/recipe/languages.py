@@ -1,0 +1,66 @@
+"""Language codes as people write them: `de`, `DE-de`, `deu`, `deu_Latn`."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from langcodes import Language, LanguageTagError
+
+# OPUS spells a few languages and varieties its own way.
+_OPUS_CODES = {"pob": "pt-BR", "jap": "ja"}
+_NORWEGIAN = {"nb": "no"}
+_SCRIPTS_WITHOUT_SPACES = {"Hans", "Hant", "Jpan", "Thai", "Laoo", "Khmr", "Mymr", "Tibt"}
+
+
+@cache
+def parse(code: str) -> Language | None:
+    """The language that a code names, or None if it names none."""
+    code = code.strip().removesuffix("_XX")  # mBART's "no region"
+    try:
+        language = Language.get(_OPUS_CODES.get(code, code)).prefer_macrolanguage()
+    except LanguageTagError:
+        return None
+    return language if language.language and Language.make(language.language).is_valid() else None
+
+
+def base(code: str) -> str:
+    """The shortest code of the language, without script or region. An unknown code stays as it is."""
+    language = parse(code)
+    name = language.language if language and language.language else code.strip().lower()
+    return _NORWEGIAN.get(name, name)
+
+
+def same_language(first: str, second: str) -> bool:
+    return base(first) == base(second)
+
+
+def script(code: str) -> str | None:
+    """The ISO 15924 script that the code names, or else the language's usual one."""
+    language = parse(code)
+    return language.maximize().script if language else None
+
+
+def written_without_spaces(code: str) -> bool:
+    return script(code) in _SCRIPTS_WITHOUT_SPACES
+
+
+def english_name(code: str) -> str:
+    language = parse(code)
+    return language.language_name() if language else code
+
+
+def is_single_language(code: str) -> bool:
+    """False for unknown codes and for families, such as `roa` and `mul`."""
+    return parse(code) is not None and not english_name(code).endswith("languages")
+
+
+def closest(wanted: str, offered: Iterable[str]) -> list[str]:
+    """The offered codes that fit `wanted` best: none if the language is absent, several on a tie."""
+
+    def fit(code: str) -> tuple[bool, bool, bool, bool]:
+        ours, theirs = parse(wanted), parse(code)
+        region, their_region = ours and ours.territory, theirs and theirs.territory
+        spelled_alike = code.lower().replace("_", "-") == wanted.lower().replace("_", "-")
+        return spelled_alike, script(code) == script(wanted), their_region == region, not their_region
+
+    fits = {code: fit(code) for code in offered if same_language(code, wanted)}
+    return [code for code in fits if fits[code] == max(fits.values())]

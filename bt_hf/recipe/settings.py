@@ -1,0 +1,24 @@
+"""The base of every group of settings."""
+
+from difflib import get_close_matches
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+
+class Settings(BaseModel):
+    """Immutable, and strict about unknown keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suggest_nearest_key(cls, given: Any) -> Any:
+        if given is None:  # a section with every line commented out
+            return {}
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                nearest = get_close_matches(str(key), cls.model_fields, n=1)
+                hint = f"Did you mean `{nearest[0]}`?" if nearest else f"Use {', '.join(cls.model_fields)}."
+                raise ValueError(f"unknown key `{key}`. {hint}")
+        return given
