@@ -1,0 +1,31 @@
+"""Reading corpora in the formats that people have, and cleaning them."""
+
+from bt_hf.corpus.checking import check, read_whole
+from bt_hf.corpus.cleaning import clean, id_column
+from bt_hf.corpus.counts import Counts
+from bt_hf.corpus.fingerprints import fingerprint, spool_stdin
+from bt_hf.corpus.held_out import HeldOut
+from bt_hf.corpus.lines import read_lines
+from bt_hf.corpus.reading import read
+from bt_hf.corpus.selection import select_in_domain
+from bt_hf.corpus.sentences import join_sentences, split_sentences
+from bt_hf.corpus.writing import open_arrow, write_arrow, write_tsv
+
+__all__ = [
+    "Counts",
+    "HeldOut",
+    "check",
+    "clean",
+    "fingerprint",
+    "id_column",
+    "join_sentences",
+    "open_arrow",
+    "read",
+    "read_lines",
+    "read_whole",
+    "select_in_domain",
+    "split_sentences",
+    "spool_stdin",
+    "write_arrow",
+    "write_tsv",
+]

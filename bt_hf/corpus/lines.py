@@ -1,0 +1,71 @@
+"""From bytes to lines, and from any text to a single tidy line."""
+
+import codecs
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from bt_hf.errors import CorpusError
+
+MAX_LINE = 1_000_000  # characters
+_CHUNK = 1 << 16  # bytes
+
+_COLOUR_CODES_AND_BOMS = re.compile(r"\x1b\[[0-9;]{0,20}m|\ufeff")
+_SPACES_AND_CONTROLS = re.compile(r"[\x00-\x20\x7f-\xa0\u2007\u2028\u2029\u202f]+")
+_LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+def tidy(text: str) -> str:
+    """One line in composed Unicode, with single plain spaces, however it was saved."""
+    if not text.isprintable() or "  " in text:
+        text = _SPACES_AND_CONTROLS.sub(" ", _COLOUR_CODES_AND_BOMS.sub("", text))
+        text = _LONE_SURROGATE.sub("\ufffd", text)
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def read_lines(stream: BinaryIO, name: str, encoding: str = "utf-8") -> Iterator[list[str]]:
+    """Every line, tidied, blank ones included, in chunks that come as soon as there is input."""
+    for lines in decode_lines(stream, name, encoding):
+        yield [tidy(line) for line in lines]
+
+
+def decode_lines(stream: BinaryIO, name: str, encoding: str) -> Iterator[list[str]]:
+    """Chunks of lines without their ends. Only LF ends a line, or else CR in a file that has no LF."""
+    decoder = codecs.getincrementaldecoder(encoding)()
+    read_available = getattr(stream, "read1", stream.read)
+    pending, line_end, count, at_end = "", "\n", 0, False
+    while not at_end:
+        data = read_available(_CHUNK)
+        at_end = not data
+        try:
+            pending += decoder.decode(data, final=at_end)
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                count += error.object[: error.start].decode(encoding, "replace").count(line_end)
+            raise _not_decodable(name, count + 1, encoding) from error
+        if count == 0:
+            pending = pending.removeprefix("\ufeff")
+            if pending.count("\0") > max(2, len(pending) // 20):  # UTF-16 can pass for UTF-8
+                raise _not_decodable(name, 1, encoding)
+            if (at_end or len(pending) > MAX_LINE) and "\n" not in pending:
+                line_end = "\r"
+        *lines, pending = pending.split(line_end)
+        # A chunk is far shorter than the limit, so only a line begun in an earlier one can pass it.
+        if len(lines[0] if lines else pending) > MAX_LINE:
+            raise CorpusError(
+                f"{name}, line {count + 1:,} is longer than {MAX_LINE:,} characters. "
+                "Save the text with one sentence or paragraph a line."
+            )
+        if at_end and pending:
+            lines.append(pending)
+        if lines:
+            count += len(lines)
+            yield [line.removesuffix("\r") for line in lines]
+
+
+def _not_decodable(name: str, line: int, encoding: str) -> CorpusError:
+    return CorpusError(
+        f"{name}, line {line:,} is not {encoding} text. Save the file as UTF-8, or set `encoding` "
+        "to what it is, such as cp1252 or utf-16."
+    )
