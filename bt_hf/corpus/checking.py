@@ -13,7 +13,7 @@ from bt_hf.recipe.sources import Source
 
 
 def check(sources: Sequence[Source], languages: Sequence[str]) -> None:
-    """Raise unless the sources exist, are understood, line up, and are in these languages. Pipes stay unread."""
+    """Raise unless the sources exist, parse, line up and are in these languages. Pipes stay unread."""
     for source in sources:
         if hub.is_dataset(source):
             samples = {source.path: hub.read(source, languages)}

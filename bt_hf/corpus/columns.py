@@ -29,19 +29,22 @@ def match_codes(
     offered: Sequence[str], languages: Sequence[str], source: Source, where: str
 ) -> list[str | None]:
     """The offered code for each language, or None. A tie, as between pt-BR and pt-PT for pt, is an error."""
-    matched: list[str | None] = []
-    for language in languages:
-        chosen = chosen_column(language, languages, source)
-        fits = [code for code in offered if code.casefold() == str(chosen or language).casefold()]
-        if not fits and not chosen:
-            fits = codes.closest(language, [code for code in offered if _can_be(code, language, languages)])
-        if len(fits) > 1:
+    candidates = [_candidates(offered, language, languages, source) for language in languages]
+    for language, fits in zip(languages, candidates, strict=True):
+        if len(fits) > 1 and all(candidates):
             raise CorpusError(
                 f"In {where}, `{language}` could be {' or '.join(fits)}. "
                 f"Choose one with `columns: {{{language}: {fits[0]}}}`."
             )
-        matched.append(fits[0] if fits else None)
-    return matched
+    return [fits[0] if fits else None for fits in candidates]
+
+
+def _candidates(offered: Sequence[str], language: str, languages: Sequence[str], source: Source) -> list[str]:
+    chosen = chosen_column(language, languages, source)
+    exact = [code for code in offered if code.casefold() == str(chosen or language).casefold()]
+    if exact or chosen:
+        return exact
+    return codes.closest(language, [code for code in offered if _can_be(code, language, languages)])
 
 
 def _can_be(code: str, language: str, languages: Sequence[str]) -> bool:
@@ -56,6 +59,9 @@ def match_names(
 ) -> list[int | None]:
     """The index of the column named for each language, or None: `de`, `text_de`, `German`, `target`."""
     names = [name.strip().casefold() for name in names]
+    if len(languages) == 1 and not source.columns and _TEXT_NAMES.intersection(names):
+        # Beside a column of text, these number the rows, and are not Indonesian or Norwegian.
+        names = ["" if name in ("id", "no") else name for name in names]
     bare = [_FILLER.sub("", name).strip(" _-.:()[]") for name in names]
     found: list[int | None] = []
     for language, code in zip(languages, match_codes(names, languages, source, where), strict=True):

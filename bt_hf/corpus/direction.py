@@ -24,9 +24,9 @@ def check_direction(sample: Sequence[Row], languages: Sequence[str], source: Sou
     if len(languages) == 2 and _are_swapped(sides, languages):
         first, second = languages
         raise CorpusError(
-            f"{name}: the languages are the wrong way round. The `{first}` side is {english_name(second)} and "
-            f"the `{second}` side is {english_name(first)}. Swap the languages or the files' names, or for a "
-            f"table set `columns: {{{first}: 2, {second}: 1}}`. {_WAY_OUT}"
+            f"{name}: the languages are the wrong way round. The `{first}` side is {english_name(second)} "
+            f"and the `{second}` side is {english_name(first)}. Swap the languages or the files' names, or "
+            f"for a table set `columns: {{{first}: 2, {second}: 1}}`. {_WAY_OUT}"
         )
     for passages, language in zip(sides, languages, strict=True):
         if len(passages) < _MIN_PASSAGES or not can_identify(language):
@@ -34,8 +34,9 @@ def check_direction(sample: Sequence[Row], languages: Sequence[str], source: Sou
         verdicts = (identifier().foreign_language(passage, language) for passage in passages)
         foreign = Counter(filter(None, verdicts))
         if foreign.total() >= _NEARLY_ALL * len(passages):
+            likeliest = english_name(foreign.most_common()[0][0])
             raise CorpusError(
-                f"{name}: the text given as `{language}` looks like {english_name(foreign.most_common()[0][0])}, "
+                f"{name}: the text given as `{language}` looks like {likeliest}, "
                 f"not {english_name(language)}: {passages[0][:80]!r}. Check the path, and the order of the "
                 f"languages or columns. {_WAY_OUT}"
             )

@@ -1,18 +1,13 @@
 """One file of a corpus: its format, and its content whatever the compression."""
 
-import bz2
-import gzip
-import lzma
 import sys
-import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import pyarrow as pa
-
+from bt_hf.corpus.compression import DECOMPRESSORS, READ_ERRORS, Decompressor, refuse_bomb
 from bt_hf.corpus.lines import decode_lines
 from bt_hf.errors import CorpusError
 from bt_hf.recipe.sources import Format, Source
@@ -20,13 +15,6 @@ from bt_hf.recipe.sources import Format, Source
 STDIN = "-"
 Row = Sequence[str]  # one text for each language asked for
 
-DECOMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    # Arrow notices a file that was cut short, which the zstandard package does not.
-    ".zst": lambda stream: pa.input_stream(stream, compression="zstd"),
-}
 _FORMATS: dict[str, Format] = {
     **dict.fromkeys((".sgm", ".sgml"), "sgml"),
     **dict.fromkeys((".tsv", ".tab"), "tsv"),
@@ -64,7 +52,7 @@ class File:
         return self.source.format or _FORMATS.get(suffix, "text")
 
     @property
-    def _decompressor(self) -> Callable[[BinaryIO], Any] | None:
+    def _decompressor(self) -> Decompressor | None:
         return DECOMPRESSORS.get(self.path.suffix.lower())
 
     @contextmanager
@@ -74,8 +62,10 @@ class File:
                 is_stdin = self.source.path == STDIN
                 stream = sys.stdin.buffer if is_stdin else stack.enter_context(self.path.open("rb"))
                 unpack = self._decompressor if decompress else None
+                if unpack and not self.is_pipe:
+                    refuse_bomb(stream, unpack, str(self))
                 yield stack.enter_context(unpack(stream)) if unpack else stream
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        except READ_ERRORS as error:
             reason = getattr(error, "strerror", None) or f"it is damaged, cut short or misnamed ({error})"
             raise CorpusError(f"Cannot read {self}: {reason}.") from error
 

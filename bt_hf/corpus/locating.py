@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bt_hf.corpus.columns import match_codes
-from bt_hf.corpus.files import DECOMPRESSORS, STDIN, File
+from bt_hf.corpus.compression import DECOMPRESSORS
+from bt_hf.corpus.files import STDIN, File
 from bt_hf.errors import CorpusError
 from bt_hf.recipe.sources import Source
 

@@ -18,7 +18,7 @@ _MAX_LENGTH = 2000
 _MAX_LENGTH_FOR_A_MODEL = 20_000  # not worth tokenizing
 _ALWAYS_FITS_BYTES = 100
 _MAX_RATIO, _RATIO_SLACK = 3, 10
-_MIN_LETTER_SHARE = 0.4
+_MIN_LETTER_SHARE, _SHARE_SLACK = 0.4, 2  # the slack keeps "It's 7:45."
 _MIN_COPY_LENGTH = 40  # names and short terms are often the same in both languages
 
 _MARKUP = re.compile(
@@ -54,7 +54,7 @@ class Side:
         visible = letters + self._characters.total(_OTHERS)
         rows = [row for row, text in enumerate(self.texts) if _may_hold_markup(text)]
         letters[rows] = Characters([_MARKUP.sub("", self.texts[row]) for row in rows]).total(_LETTERS)
-        return (letters == 0) | (letters < _MIN_LETTER_SHARE * visible)
+        return (letters == 0) | (letters + _SHARE_SLACK < _MIN_LETTER_SHARE * visible)
 
     def is_foreign(self, among: np.ndarray) -> np.ndarray:
         foreign = np.zeros(len(self.texts), bool)

@@ -18,7 +18,7 @@ _CLAUSES = re.compile(r"\S.{0,200}(?= |$)|\S+")
 
 
 def split_sentences(text: str, language: str) -> list[str]:
-    """The sentences of a line, which together hold all its text. A line of one sentence comes back as it is."""
+    """A line's sentences, which together hold all its text. A single sentence comes back as it is."""
     if len(text) > _LONG_WITHOUT_STOP and script(language) in _NO_FULL_STOP:
         return _CLAUSES.findall(text) or [text]
     if not _MAY_HOLD_TWO.search(text):

@@ -33,7 +33,7 @@ def read(
         filled = [cells for _, cells in top if filled_columns(cells)]
         columns = _unnamed_columns(filled, languages, source, where)
         width = max(*columns, *chain.from_iterable(map(filled_columns, filled))) + 1
-        top = top[top.index(next(row for row in top if row[1] is filled[0])) + bool(source.header) :]
+        top = [row for row in top if filled_columns(row[1])][1 if source.header else 0 :]
     for number, cells in chain(top, rows):
         if len(cells) < width:  # editors trim the separators before empty cells
             cells = cells + [""] * (width - len(cells))
