@@ -1,1 +1,57 @@
-"""Back-translation for machine translation."""
+"""Back-translation for machine translation on the Hugging Face stack."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bt_hf.api.cleaning import clean
+    from bt_hf.api.evaluating import evaluate
+    from bt_hf.api.generating import generate
+    from bt_hf.api.running import run
+    from bt_hf.api.translating import translate, translate_stream
+    from bt_hf.errors import BtHfError
+    from bt_hf.pipeline.results import Generated, Results
+    from bt_hf.pipeline.status import status
+    from bt_hf.recipe import Recipe, Source, load_recipe
+
+# Imported on first use, so that a command or a decoding worker loads only what it needs.
+_HOMES = {
+    "BtHfError": "errors",
+    "Generated": "pipeline.results",
+    "Recipe": "recipe",
+    "Results": "pipeline.results",
+    "Source": "recipe",
+    "clean": "api.cleaning",
+    "evaluate": "api.evaluating",
+    "generate": "api.generating",
+    "load_recipe": "recipe",
+    "run": "api.running",
+    "status": "pipeline.status",
+    "translate": "api.translating",
+    "translate_stream": "api.translating",
+}
+__all__ = [
+    "BtHfError",
+    "Generated",
+    "Recipe",
+    "Results",
+    "Source",
+    "clean",
+    "evaluate",
+    "generate",
+    "load_recipe",
+    "run",
+    "status",
+    "translate",
+    "translate_stream",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'bt_hf' has no attribute {name!r}")
+        return getattr(import_module(f"bt_hf.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -2,6 +2,9 @@
 
 import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
 
 from tqdm import tqdm
 
@@ -22,3 +25,16 @@ def progress(description: str, total: int | None, unit: str, initial: int = 0) -
         mininterval=0.2 if on_terminal else 30,
         maxinterval=30,
     )
+
+
+@contextmanager
+def without_bars_of(library: ModuleType) -> Iterator[None]:
+    """Hide the bars that `datasets` or `transformers` would draw for every shard and checkpoint."""
+    switch = library.utils.logging
+    was_on = switch.is_progress_bar_enabled()
+    switch.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if was_on:
+            switch.enable_progress_bar()

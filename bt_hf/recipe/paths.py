@@ -18,9 +18,7 @@ def map_sources(tree: dict[str, Any], change: Callable[[str], str]) -> dict[str,
 
     def sources(given: Any) -> Any:
         # A mapping stays one, so that an override can change one of its keys.
-        return (
-            changed(given) if isinstance(given, dict) else [changed(item) for item in as_source_list(given)]
-        )
+        return changed(given) if isinstance(given, dict) else [changed(item) for item in as_source_list(given)]
 
     def field(key: str, given: Any) -> Any:
         given = as_named_sources(given) if key == "test" and given else given

@@ -94,9 +94,7 @@ class Recipe(Settings):
                 "longer on them, raise `train.epochs`."
             )
         if self.is_dual and self.generate.chosen_search == "none":
-            raise ValueError(
-                f"`empty-source` trains one model only. Remove `data.monolingual.{self.source}`."
-            )
+            raise ValueError(f"`empty-source` trains one model only. Remove `data.monolingual.{self.source}`.")
         return self
 
     @model_validator(mode="after")

@@ -1,0 +1,3 @@
+from bt_hf.cli import main
+
+main()

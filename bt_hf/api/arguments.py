@@ -1,0 +1,23 @@
+"""Checking the arguments that the operations share, by the recipe's own rules."""
+
+import os
+from collections.abc import Sequence
+
+from bt_hf.errors import RecipeError
+from bt_hf.recipe import Source, validate
+from bt_hf.recipe.schema import LanguageCode
+from bt_hf.recipe.settings import Settings
+from bt_hf.recipe.sources import Sources
+
+Input = str | os.PathLike[str] | Source | Sequence[str | os.PathLike[str] | Source]
+
+
+class _Arguments(Settings):
+    input: Sources
+    languages: list[LanguageCode]
+
+
+def checked_sources(given: Input, *languages: str) -> list[Source]:
+    if len({language.lower() for language in languages}) < len(languages):
+        raise RecipeError(f"Both languages are `{languages[0]}`.")
+    return validate(_Arguments, {"input": given, "languages": languages}, "the arguments").input

@@ -1,0 +1,90 @@
+"""Putting what a run made where the user looks for it. Each file and folder appears whole or not at all."""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from bt_hf.corpus import open_arrow
+from bt_hf.errors import RecipeError
+from bt_hf.files import derived_seed, remove, write_text, written_aside
+from bt_hf.hub import cards
+from bt_hf.models import FILLER, Model
+from bt_hf.models.model import own_files
+from bt_hf.pipeline.inputs import BACKWARD_FOLDER, CORPUS_FOLDER, FORWARD_FOLDER
+from bt_hf.pipeline.results import RESULTS_FILE, DirectionRecord, Generated, Results
+from bt_hf.recipe import Recipe, load_recipe, to_yaml
+from bt_hf.synthesis.dataset import Mark, write_config
+from bt_hf.synthesis.noise import noised_text, tagged_text
+
+log = logging.getLogger(__name__)
+
+RECIPE_FILE = "recipe.yaml"
+
+
+def write_recipe(recipe: Recipe, folder: Path) -> None:
+    """Write the resolved recipe, and name the settings that differ from the folder's last launch."""
+    tree, file = recipe.model_dump(mode="json") | {"output": "."}, folder / RECIPE_FILE
+    with suppress(RecipeError):
+        before = dict(_flattened(load_recipe(file).model_dump(mode="json", exclude={"output"})))
+        if changed := [key for key, value in _flattened(tree) if key != "output" and before.get(key) != value]:
+            log.info("Changed since the last launch: %s. What depends on that is done again.", ", ".join(changed))
+    write_text(file, to_yaml(tree))
+
+
+def deliver_run(results: Results, recipe: Recipe, folder: Path) -> None:
+    _deliver_model(results.forward, results, recipe, folder, FORWARD_FOLDER)
+    if recipe.is_dual and results.backward:
+        _deliver_model(results.backward, results, recipe, folder, BACKWARD_FOLDER)
+    else:
+        remove(folder / BACKWARD_FOLDER)
+    if results.corpora:
+        with written_aside(folder / CORPUS_FOLDER) as aside:
+            for record in results.corpora:
+                write_config(open_arrow(folder / record.pairs), record.source, record.target, aside / record.config)
+            write_text(aside / "README.md", cards.corpus_card(results, recipe))
+    else:
+        remove(folder / CORPUS_FOLDER)
+    write_text(folder / RESULTS_FILE, results.model_dump_json(indent=2) + "\n")
+
+
+def deliver_corpus(results: Generated, backward: Model | None, folder: Path) -> None:
+    """The output folder of `generate` is itself the dataset."""
+    (record,) = results.corpora
+    for earlier in folder.glob("*-round1/train-00000.parquet"):
+        remove(earlier.parent)
+    with written_aside(folder / record.config) as aside:
+        write_config(open_arrow(folder / record.pairs), record.source, record.target, aside, _mark(results, backward))
+    write_text(folder / "README.md", cards.corpus_card(results, None))
+    write_text(folder / RESULTS_FILE, results.model_dump_json(indent=2) + "\n")
+
+
+def _deliver_model(direction: DirectionRecord, results: Results, recipe: Recipe, folder: Path, name: str) -> None:
+    with written_aside(folder / name) as aside:
+        aside.mkdir()
+        for file in own_files(folder / direction.model):
+            shutil.copyfile(file, aside / file.name)
+        write_text(aside / "README.md", cards.model_card(direction, results, recipe))
+
+
+def _mark(results: Generated, backward: Model | None) -> Mark | None:
+    """How to write a source as our own training would see it, if that is not the clean source."""
+    settings, language, seed = results.generate, results.corpora[0].source, derived_seed(results.seed, 1)
+    if not backward:
+        return lambda text, row_id: FILLER
+
+    def mark(text: str, row_id: int) -> str:
+        text = noised_text(text, backward.codec, language, seed, row_id) if settings.adds_noise else text
+        return tagged_text(text) if settings.adds_tag else text
+
+    return mark if settings.adds_noise or settings.adds_tag else None
+
+
+def _flattened(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

@@ -1,0 +1,83 @@
+"""`bt-hf generate`."""
+
+import os
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bt_hf.api.arguments import Input, checked_sources
+from bt_hf.errors import RecipeError
+from bt_hf.recipe import CleanSettings, GenerateSettings, Source, validate
+
+if TYPE_CHECKING:
+    from bt_hf.pipeline.folder import OutputFolder
+    from bt_hf.pipeline.results import Generated
+
+
+def generate(
+    text: Input,
+    model: str | None,
+    source: str,
+    target: str,
+    output: str | os.PathLike[str],
+    *,
+    prefix: str | None = None,
+    seed: int = 1,
+    clean: CleanSettings | None = None,
+    **settings: Any,
+) -> "Generated":
+    """Translate `source`-language text into a synthetic corpus for training `target` to `source`.
+
+    `settings` are those under `generate` in a recipe, such as `method` and `max_sentences`.
+    """
+    sources = checked_sources(text, source, target)
+    chosen = validate(GenerateSettings, settings, "generate")
+    if chosen.select == "in-domain" and not chosen.like:
+        raise RecipeError("`select: in-domain` needs `like`, a sample of the domain.")
+
+    from bt_hf.api import delivery
+    from bt_hf.files import derived_seed
+    from bt_hf.models import resolve_model
+    from bt_hf.pipeline.folder import claimed
+    from bt_hf.pipeline.results import Generated
+    from bt_hf.pipeline.synthetic import corpus_record, synthesize
+    from bt_hf.pipeline.texts import Texts
+    from bt_hf.ranks import join_ranks
+
+    ranks = join_ranks(trains=False)
+    with claimed(Path(output).absolute(), "generate", ranks) as folder:
+        sources = _readable(sources, source, folder)
+        chosen = chosen.model_copy(update={"like": _readable(chosen.like, source, folder)})
+        decodes = chosen.chosen_search != "none"
+        backward = resolve_model(model, source, target, prefix, folder.pin) if decodes else None
+        folder.mark(finished=False)
+
+        texts = Texts(folder.store, clean or CleanSettings())
+        lines = texts.monolingual(sources, source, [backward] if backward else [], chosen, None, seed)
+        made = synthesize(texts, lines, target, source, backward, chosen, derived_seed(seed, 1))
+        results = Generated(
+            version=version("bt-hf"),
+            generate=chosen,
+            seed=seed,
+            corpora=[corpus_record(made, texts.store, 1, backward)],
+            cleaning=texts.counts,
+            timings=folder.store.timings,
+        )
+        ranks.on_main(lambda: delivery.deliver_corpus(results, backward, folder.path))
+        folder.mark(finished=True)
+    return results
+
+
+def _readable(sources: list[Source], language: str, folder: "OutputFolder") -> list[Source]:
+    """Checked sources that can be read twice: stdin is kept in the folder, and Hub datasets are pinned."""
+    from bt_hf import corpus
+    from bt_hf.pipeline.inputs import check_sources, pinned_path
+
+    def settle(source: Source) -> Source:
+        if source.path == "-":
+            return folder.ranks.on_main(lambda: corpus.spool_stdin(source, folder.store.root))
+        return source.model_copy(update={"path": pinned_path(source.path, folder)})
+
+    settled = list(map(settle, sources))
+    folder.ranks.on_main(lambda: check_sources(settled, [language], folder))
+    return settled

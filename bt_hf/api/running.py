@@ -1,0 +1,42 @@
+"""`bt-hf run`."""
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from bt_hf.errors import RecipeError
+from bt_hf.recipe import Recipe, load_recipe
+
+if TYPE_CHECKING:
+    from bt_hf.pipeline.results import Results
+
+
+def run(recipe: Recipe | str | os.PathLike[str], overrides: Iterable[str] = ()) -> "Results":
+    """Run a recipe, or go on with it. Under a launcher, every rank calls this and gets the results."""
+    if not isinstance(recipe, Recipe):
+        recipe = load_recipe(recipe, overrides)
+    elif overrides:
+        raise RecipeError("Overrides apply to a recipe file. Give them to `load_recipe`.")
+
+    from bt_hf.pipeline import inputs
+    from bt_hf.pipeline.folder import claimed
+    from bt_hf.ranks import join_ranks
+
+    ranks = join_ranks()
+    with claimed(recipe.output.absolute(), "run", ranks) as folder:
+        resolved = inputs.pinned(recipe, folder)
+        ranks.on_main(lambda: inputs.check_corpora(resolved, folder))
+        models = inputs.starting_models(resolved, folder)
+        resolved = resolved.model_copy(update={role: model.name for role, model in models.items()})
+
+        from bt_hf.api import delivery
+        from bt_hf.pipeline.rounds import run_rounds
+        from bt_hf.training.arguments import check_passed_arguments
+
+        check_passed_arguments(resolved.train, ranks, folder.path)
+        folder.mark(finished=False)
+        ranks.on_main(lambda: delivery.write_recipe(resolved, folder.path))
+        results = run_rounds(resolved, models, folder.store)
+        ranks.on_main(lambda: delivery.deliver_run(results, resolved, folder.path))
+        folder.mark(finished=True)
+    return results

@@ -1,0 +1,180 @@
+"""The commands. Each parses its options, calls the function of the same name, and prints the result."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import bt_hf
+from bt_hf.cli import display
+from bt_hf.cli.process import is_main_rank
+from bt_hf.errors import RecipeError
+
+if TYPE_CHECKING:
+    from bt_hf.recipe import CleanSettings
+
+app = typer.Typer(
+    help="Back-translation for machine translation.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+_MODEL_HELP = "A folder, or a Hub id[@revision]. Default: the pair's OPUS-MT model."
+Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Files, prefixes, globs, hf://datasets/..., or -.")]
+RunFolder = Annotated[Path, Argument(metavar="RUN", help="The output folder of `run` or `generate`.")]
+ModelName = Annotated[str | None, Option("--model", help=_MODEL_HELP)]
+From = Annotated[str, Option("--from", help="The language that the model reads.")]
+To = Annotated[str, Option("--to", help="The language that the model writes.")]
+Prefix = Annotated[str | None, Option(help="Text or a >>code<< to put before each input, in place of the usual one.")]
+EngineName = Annotated[str, Option("--engine", help="auto, ctranslate2 or transformers.")]
+Encoding = Annotated[str, Option(help="The input's text encoding.")]
+Changes = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="A recipe setting, such as clean.language=false or input.split=train.",
+    ),
+]
+
+
+@app.command(context_settings={"ignore_unknown_options": True})
+def run(
+    recipe: Annotated[Path, Argument(metavar="RECIPE.yaml")],
+    overrides: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...")] = None,
+) -> None:
+    """Back-translate, train, and say whether the model got better."""
+    loaded = bt_hf.load_recipe(recipe, overrides or ())
+    results = bt_hf.run(loaded)
+    if is_main_rank():
+        typer.echo(f"\n{display.summary(results)}\nThe model and the evidence are in {loaded.output}")
+
+
+@app.command()
+def generate(
+    inputs: Inputs,
+    source: From,
+    target: To,
+    output: Annotated[Path, Option(help="The folder for the corpus.")],
+    model: ModelName = None,
+    method: Annotated[
+        str, Option(help="tagged, beam, greedy, top-k, sampling, beam-noise or empty-source.")
+    ] = "tagged",
+    max_sentences: Annotated[int | None, Option(help="Translate no more than this many.")] = None,
+    seed: int = 1,
+    prefix: Prefix = None,
+    encoding: Encoding = "utf-8",
+    changes: Changes = None,
+) -> None:
+    """Turn monolingual text into a synthetic parallel corpus."""
+    sources, sections = _settings(inputs, encoding, changes, "clean", "generate")
+    settings = {"method": method, "max_sentences": max_sentences} | sections["generate"]
+    clean = _clean_settings(sections)
+    results = bt_hf.generate(sources, model, source, target, output, prefix=prefix, seed=seed, clean=clean, **settings)
+    if is_main_rank():
+        typer.echo(f"{display.summary(results)}\nThe corpus is in {output}")
+
+
+@app.command()
+def translate(
+    source: From,
+    target: To,
+    model: ModelName = None,
+    beam_size: int = 5,
+    quantize: Annotated[
+        bool, Option("--quantize", help="Use int8, or half precision on a GPU: faster, not exact.")
+    ] = False,
+    prefix: Prefix = None,
+    engine: EngineName = "auto",
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Translate stdin to stdout, line for line."""
+    from bt_hf.corpus import read_lines
+
+    chunks = read_lines(sys.stdin.buffer, "stdin", encoding)
+    options: dict[str, Any] = {
+        "prefix": prefix,
+        "beam_size": beam_size,
+        "quantize": quantize,
+        "engine": engine,
+    }
+    for lines in bt_hf.translate_stream(chunks, model, source, target, **options):
+        sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
+        sys.stdout.buffer.flush()
+
+
+@app.command()
+def evaluate(
+    inputs: Inputs,
+    source: From,
+    target: To,
+    models: Annotated[list[str] | None, Option("--model", help=f"{_MODEL_HELP} Repeat it to compare.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON, with every digit.")] = False,
+    prefix: Prefix = None,
+    engine: EngineName = "auto",
+    encoding: Encoding = "utf-8",
+    changes: Changes = None,
+) -> None:
+    """Score models on a parallel corpus, and test each against the first."""
+    sources, _ = _settings(inputs, encoding, changes)
+    options: dict[str, Any] = {"prefix": prefix, "engine": engine}
+    scores = bt_hf.evaluate(sources, models, source, target, **options)
+    dumped = {name: value.model_dump() for name, value in scores.items()}
+    typer.echo(json.dumps(dumped, indent=2) if as_json else display.scores_table({"": scores}))
+
+
+@app.command()
+def clean(
+    inputs: Inputs,
+    source: Annotated[str, Option("--from", help="The language of the text, or of its first side.")],
+    target: Annotated[str | None, Option("--to", help="The second language of a parallel corpus.")] = None,
+    rejects: Annotated[Path | None, Option(help="A new file for the dropped rows, with reasons.")] = None,
+    held_out: Annotated[list[str] | None, Option(help="A dev or test set whose sentences are dropped.")] = None,
+    encoding: Encoding = "utf-8",
+    changes: Changes = None,
+) -> None:
+    """Print the rows that a run would keep as TSV, and the counts on stderr."""
+    sources, sections = _settings(inputs, encoding, changes, "clean")
+    counts = bt_hf.clean(
+        sources,
+        source,
+        target,
+        output=sys.stdout.buffer,
+        rejects=rejects,
+        held_out=held_out or (),
+        settings=_clean_settings(sections),
+    )
+    sys.stdout.buffer.flush()
+    typer.echo(display.counts(counts), err=True)
+
+
+@app.command()
+def status(folder: RunFolder) -> None:
+    """Show a run's stages, and its results if it is finished."""
+    typer.echo(display.status(bt_hf.status(folder)))
+
+
+def _settings(
+    inputs: list[str], encoding: str, changes: list[str] | None, *sections: str
+) -> tuple[list["bt_hf.Source"], dict[str, dict[str, Any]]]:
+    """The sources, with the `input.` settings applied, and the `--set` settings of the other sections."""
+    from bt_hf.recipe import Source, parse_overrides, validate
+
+    tree = {section: {} for section in ("input", *sections)} | parse_overrides(changes or ())
+    for section, settings in tree.items():
+        if section not in ("input", *sections) or not isinstance(settings, dict):
+            starts = " or ".join(f"`{name}.`" for name in ("input", *sections))
+            raise RecipeError(f"`--set {section}`: this command takes keys that start with {starts}.")
+    sources = [validate(Source, {"path": path, "encoding": encoding} | tree["input"], "input") for path in inputs]
+    return sources, tree
+
+
+def _clean_settings(sections: dict[str, dict[str, Any]]) -> "CleanSettings":
+    from bt_hf.recipe import CleanSettings, validate
+
+    return validate(CleanSettings, sections["clean"], "clean")

@@ -1,0 +1,77 @@
+"""How a command logs, fails and stops."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bt_hf.errors import BtHfError
+
+# One of these is set by accelerate or torchrun.
+_LAUNCHER_MARKS = ("ACCELERATE_DYNAMO_BACKEND", "TORCHELASTIC_RUN_ID")
+
+
+class Stopped(BaseException):
+    """Not KeyboardInterrupt, which typer would swallow."""
+
+
+def is_main_rank() -> bool:
+    return os.environ.get("RANK", "0") == "0"
+
+
+@contextmanager
+def as_command() -> Iterator[None]:
+    _log_to_stderr()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
+    if any(mark in os.environ for mark in _LAUNCHER_MARKS):
+        threading.Thread(target=_end_with_launcher, args=[os.getppid()], daemon=True).start()
+    try:
+        yield
+    except BtHfError as error:
+        rank = "" if is_main_rank() else f" on rank {os.environ['RANK']}"
+        sys.exit(f"Error{rank}: {error}")
+    except Stopped as stop:
+        if is_main_rank():
+            sys.stderr.write("\nStopped. Finished work is kept: run the same command again to go on.\n")
+        sys.exit(128 + stop.args[0])
+
+
+def _stop(number: int, _: object) -> None:
+    # A launcher passes on a signal that we may have had already, and that must not cut the clean-up short.
+    for ignored in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ignored, lambda *_: None)
+    threading.Thread(target=_exit_after, args=[5, 128 + number], daemon=True).start()
+    raise Stopped(number)
+
+
+def _end_with_launcher(launcher: int) -> None:
+    """A killed launcher leaves its ranks running, and they would keep the run folder locked."""
+    while os.getppid() == launcher:
+        time.sleep(0.2)
+    os.kill(os.getpid(), signal.SIGTERM)
+    _exit_after(1, 128 + signal.SIGTERM)
+
+
+def _exit_after(seconds: float, status: int) -> None:
+    """For a process that is stuck in a library. A run folder survives any kill."""
+    time.sleep(seconds)
+    os._exit(status)
+
+
+class _AboveBars(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        tqdm.write(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), sys.stderr)
+
+
+def _log_to_stderr() -> None:
+    logger = logging.getLogger("bt_hf")
+    logger.setLevel(logging.INFO if is_main_rank() else logging.WARNING)
+    logger.handlers = [_AboveBars()]
+    logger.propagate = False

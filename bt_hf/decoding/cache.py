@@ -1,0 +1,50 @@
+"""The cache of converted models, so that each is converted once."""
+
+import os
+import time
+from pathlib import Path
+
+import ctranslate2
+from filelock import FileLock
+
+from bt_hf.files import digest_of, read_json, remove, write_json, written_aside
+from bt_hf.models import Model
+
+_VERSION = 1
+_KEPT_MODELS = 6
+_ALWAYS_KEPT_SECONDS = 24 * 3600  # another process may be using it
+
+
+def converted(model: Model, cache: Path | None = None) -> tuple[Path, str | None]:
+    """The folder of the converted model, and the reason why it cannot be used, if there is one."""
+    cache = cache or _default_cache()
+    folder = cache / digest_of([_VERSION, ctranslate2.__version__, model.digest])
+    cache.mkdir(parents=True, exist_ok=True)
+    if not folder.exists():
+        with FileLock(cache / "lock"):
+            if not folder.exists():
+                _forget_old_models(cache)
+                _convert(model, folder)
+    os.utime(folder)
+    return folder, read_json(folder / "check.json")["problem"]
+
+
+def _convert(model: Model, folder: Path) -> None:
+    from bt_hf.decoding.conversion import convert  # imports torch
+
+    with written_aside(folder) as aside:
+        aside.mkdir()
+        write_json(aside / "check.json", {"problem": convert(model, aside)})
+
+
+def _default_cache() -> Path:
+    from huggingface_hub.constants import HF_ASSETS_CACHE
+
+    return Path(HF_ASSETS_CACHE) / "bt_hf" / "ctranslate2"
+
+
+def _forget_old_models(cache: Path) -> None:
+    by_last_use = sorted((path.stat().st_mtime, path) for path in cache.iterdir() if path.is_dir())
+    for used, folder in by_last_use[:-_KEPT_MODELS]:
+        if time.time() - used > _ALWAYS_KEPT_SECONDS:
+            remove(folder.rename(cache / ".removed"))  # a kill must not leave half a model under its name

@@ -1,0 +1,65 @@
+"""Converting a model for CTranslate2, and checking the result against transformers.
+
+The converted vocabularies are the ids written as text, so no tokenizer is involved and no piece can be lost.
+"""
+
+import random
+from pathlib import Path
+
+import torch
+from ctranslate2.converters import transformers as loaders
+
+from bt_hf.decoding.decoder import GREEDY, Batch
+from bt_hf.decoding.transformers_engine import log_probabilities
+from bt_hf.decoding.worker import Engine, EngineSettings
+from bt_hf.models import Codec, Model
+from bt_hf.models.network import Network, load_network
+
+# Not MarianMTLoader: it drops the last row and starts the decoder from zeros, whatever the <pad> row holds.
+_LOADERS = {
+    "marian": (loaders.BartLoader, {"normalize_before": False, "normalize_embedding": False}),
+    "m2m_100": (loaders.M2M100Loader, {}),
+    "mbart": (loaders.MBartLoader, {"normalize_before": True, "normalize_embedding": True}),
+    "t5": (loaders.T5Loader, {}),
+    "mt5": (loaders.T5Loader, {}),
+}
+_TOLERANCE = 0.02  # in the log-probability of one token
+
+
+def convert(model: Model, folder: Path) -> str | None:
+    """Write the converted model, and return None; or return the reason why CTranslate2 cannot run it."""
+    kind = model.config["model_type"]
+    if kind not in _LOADERS:
+        return f"CTranslate2 does not run {kind} models"
+    loader, architecture = _LOADERS[kind]
+    network = load_network(model)
+    network.config.update(architecture)
+    try:
+        with torch.no_grad():
+            spec = loader().get_model_spec(network)
+    except (KeyError, AttributeError) as error:
+        return f"CTranslate2 does not run this {kind} variant ({error!r})"
+    spec.register_source_vocabulary([str(i) for i in range(len(network.get_encoder().embed_tokens.weight))])
+    spec.register_target_vocabulary([str(i) for i in range(len(network.get_output_embeddings().weight))])
+    spec.config.unk_token = str(model.codec.unk)
+    spec.config.bos_token = spec.config.eos_token = str(model.codec.eos)
+    spec.config.decoder_start_token = None  # each call gives the start, since it depends on the direction
+    spec.config.layer_norm_epsilon = getattr(network.config, "layer_norm_epsilon", None)
+    spec.validate()
+    spec.optimize()
+    spec.save(str(folder))
+
+    gap = _largest_gap(network, model.codec, folder)
+    return None if gap < _TOLERANCE else f"CTranslate2's log-probabilities are up to {gap:.2f} from transformers'"
+
+
+def _largest_gap(network: Network, codec: Codec, folder: Path) -> float:
+    """Made-up sentences serve any language, and log-probabilities show what equal outputs can hide."""
+    pieces = sorted(set(codec.source_pieces.values()) - {*codec.banned, *codec.tail})
+    pieces = [id_ for id_ in pieces if id_ < len(network.get_encoder().embed_tokens.weight)]
+    sources = [codec.frame(random.Random(length).choices(pieces, k=length)) for length in (3, 6, 10)]
+    engine = Engine(EngineSettings(folder, "float32", None, 1, codec.start, codec.eos, codec.banned))
+    targets = [hypothesis.ids for hypothesis in engine.decode(Batch(sources, max_length=6), GREEDY)]
+    ours, theirs = engine.score(sources, targets), log_probabilities(network, codec, sources, targets)
+    gaps = [torch.tensor(first) - torch.tensor(second) for first, second in zip(ours, theirs, strict=True)]
+    return torch.cat(gaps).abs().max().item()

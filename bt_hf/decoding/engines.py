@@ -1,0 +1,77 @@
+"""Choosing the engine for a model on this hardware."""
+
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from bt_hf.decoding.cache import converted
+from bt_hf.decoding.ctranslate2_engine import CTranslate2Decoder
+from bt_hf.decoding.decoder import GREEDY, Batch, Decoder, Precision
+from bt_hf.errors import ModelError, RunError
+from bt_hf.models import Model
+from bt_hf.ranks import Ranks
+from bt_hf.recipe.generation import Engine
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Engines:
+    """CTranslate2 wherever it can run the model, and transformers for everything else."""
+
+    model: Model
+    ranks: Ranks
+    wanted: Engine = "auto"
+    cache: Path | None = None  # for a model that will not be used again
+
+    def open(self, precision: Precision = "float32", vocabulary_map: Path | None = None) -> Decoder:
+        if self.converted:
+            return CTranslate2Decoder(self.converted, self.model.codec, precision, self.ranks, vocabulary_map)
+        from bt_hf.decoding.transformers_engine import TransformersDecoder  # imports torch
+
+        return TransformersDecoder(self.model, "float32" if precision == "int8" else precision, self.ranks.gpu)
+
+    @property
+    def fast_precision(self) -> Precision:
+        if self.ranks.gpu is None:
+            return "int8" if self.converted else "float32"
+        import torch
+
+        # T5's activations overflow float16; for the rest, its extra digits are worth having.
+        wide_range = "t5" in self.model.config["model_type"]
+        return "bfloat16" if wide_range and torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
+
+    @cached_property
+    def gpu_memory(self) -> int | None:
+        if self.ranks.gpu is None:
+            return None
+        import torch
+
+        return torch.cuda.get_device_properties(self.ranks.gpu).total_memory
+
+    @cached_property
+    def converted(self) -> Path | None:
+        """The model's folder for CTranslate2, or None if transformers decodes."""
+        if self.wanted == "transformers":
+            return None
+        folder, problem = converted(self.model, self.cache)
+        if not problem and self.ranks.gpu is not None:
+            problem = self._problem_on_gpu(folder)
+        if problem and self.wanted == "ctranslate2":
+            raise ModelError(f"{self.model.name}: {problem}. Set the engine to `auto` or `transformers`.")
+        if problem:
+            log.warning("Decoding %s with transformers, which is slower: %s.", self.model.name, problem)
+        return None if problem else folder
+
+    def _problem_on_gpu(self, folder: Path) -> str | None:
+        """cuBLAS is loaded at the first matrix product, so only a translation shows whether it is there."""
+        codec = self.model.codec
+        decoder = CTranslate2Decoder(folder, codec, "float32", self.ranks)
+        try:
+            list(decoder.decode([Batch([codec.frame([codec.unk])], max_length=2)], GREEDY))
+        except RunError as error:
+            return f"{error} (CTranslate2 needs an NVIDIA GPU and cuBLAS 12, which the `gpu` extra installs)"
+        finally:
+            decoder.close()
+        return None

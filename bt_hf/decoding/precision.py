@@ -1,0 +1,38 @@
+"""Checking on the user's text that a fast precision is still the same model."""
+
+import logging
+import math
+from contextlib import closing
+
+import numpy as np
+
+from bt_hf.decoding.decoder import GREEDY, Precision
+from bt_hf.decoding.engines import Engines
+from bt_hf.decoding.translator import Translator
+
+log = logging.getLogger(__name__)
+
+CHECKED_SENTENCES = 16
+# The mean change in a token's log-probability. Sound int8 models are near 0.03.
+_TOLERANCE = 0.1
+
+
+def checked_precision(engines: Engines, sentences: list[str]) -> Precision:
+    """int8 on a CPU and half precision on a GPU, or float32 if that gives NaN or strays too far."""
+    fast = engines.fast_precision
+    if fast == "float32":
+        return fast
+    codec = engines.model.codec
+    encoded = [ids[: codec.room] for ids in codec.encode_sources(sentences[:CHECKED_SENTENCES])]
+    sources = [codec.frame(ids) for ids in encoded]
+    with Translator(engines) as exact:
+        targets = [hypothesis.ids for hypothesis in exact.decode(encoded, GREEDY)]
+        expected = np.concatenate(exact.decoder.score(sources, targets))
+    with closing(engines.open(fast)) as decoder:
+        drift = float(np.abs(np.concatenate(decoder.score(sources, targets)) - expected).mean())
+    log.debug("%s moves log-probabilities by %.3f", fast, drift)
+    if drift < _TOLERANCE:
+        return fast
+    harm = "gives NaN" if math.isnan(drift) else f"moves log-probabilities by {drift:.2f} on average"
+    log.info("Decoding in float32: with %s, %s %s.", engines.model.name, fast, harm)
+    return "float32"

@@ -1,0 +1,106 @@
+"""One CTranslate2 model in a process of its own. It serves requests from stdin until that closes."""
+
+import os
+import pickle
+import sys
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+
+from bt_hf.decoding.decoder import Batch, Hypothesis, MemoryBackOff, Precision, Search
+
+
+@dataclass(frozen=True)
+class EngineSettings:
+    folder: Path
+    precision: Precision
+    gpu: int | None
+    threads: int
+    start: list[int]
+    eos: int
+    banned: list[int]
+    vocabulary_map: Path | None = None
+
+
+class Engine:
+    def __init__(self, settings: EngineSettings) -> None:
+        self._settings = settings
+        self._back_off = MemoryBackOff()
+        paths = {path.name: path for path in settings.folder.iterdir()}
+        if settings.vocabulary_map:
+            paths["vmap.txt"] = settings.vocabulary_map
+        with ExitStack() as stack:
+            self._translator = ctranslate2.Translator(
+                str(settings.folder),
+                files={name: stack.enter_context(path.open("rb")) for name, path in paths.items()},
+                device="cpu" if settings.gpu is None else "cuda",
+                device_index=settings.gpu or 0,
+                compute_type=settings.precision,
+                inter_threads=1,  # several would repeat each other's random numbers
+                intra_threads=settings.threads,
+            )
+
+    def decode(self, batch: Batch, search: Search) -> list[Hypothesis]:
+        return self._back_off.run(partial(self._translate, search), batch)
+
+    def score(self, sources: list[list[int]], targets: list[list[int]]) -> list[list[float]]:
+        start = self._settings.start
+        results = self._translator.score_batch(
+            _as_tokens(sources),
+            _as_tokens([start + ids for ids in targets]),
+            max_input_length=0,
+            max_batch_size=8,
+        )
+        return [result.log_probs[len(start) - 1 :] for result in results]
+
+    def _translate(self, search: Search, batch: Batch) -> list[Hypothesis]:
+        settings = self._settings
+        forced = len(settings.start) - 1
+        ctranslate2.set_random_seed(batch.seed)
+        results = self._translator.translate_batch(
+            _as_tokens(batch.sources),
+            _as_tokens([settings.start]) * len(batch.sources),
+            beam_size=search.beam_size,
+            sampling_topk=search.sample_from,
+            length_penalty=1,
+            max_input_length=0,
+            min_decoding_length=forced + 1,
+            max_decoding_length=forced + batch.max_length,
+            suppress_sequences=_as_tokens([[id_] for id_ in settings.banned]),
+            use_vmap=settings.vocabulary_map is not None,
+            return_end_token=True,
+            return_scores=True,
+        )
+        hypotheses = []
+        for result in results:
+            ids = [int(token) for token in result.hypotheses[0][forced:]]
+            finished = ids[-1] == settings.eos
+            hypotheses.append(Hypothesis(ids[:-1] if finished else ids, result.scores[0], finished))
+        return hypotheses
+
+
+def _as_tokens(rows: list[list[int]]) -> list[list[str]]:
+    return [list(map(str, ids)) for ids in rows]
+
+
+def serve() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must not land among the replies
+    engine = None
+    try:
+        settings = pickle.load(sys.stdin.buffer)
+        while True:
+            method, arguments = pickle.load(sys.stdin.buffer)
+            try:
+                engine = engine or Engine(settings)
+                reply: tuple[Any, str | None] = getattr(engine, method)(*arguments), None
+            except (RuntimeError, ValueError, OSError, MemoryError) as error:
+                reply = None, f"{type(error).__name__}: {error}"
+            pickle.dump(reply, replies)
+            replies.flush()
+    except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+        os._exit(0)  # the parent has finished, or was killed

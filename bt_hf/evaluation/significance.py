@@ -1,0 +1,31 @@
+"""Confidence intervals and the paired bootstrap, with the draws and results of `sacrebleu --paired-bs`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sacrebleu.significance import estimate_ci
+
+RESAMPLES = 1000
+_SEED = 12345  # sacreBLEU's
+
+
+def resampled_scores(statistics: Sequence[Sequence[int]], scorer: Any, count: int) -> np.ndarray:
+    """Every system on one test set gets the same draws, which is what pairs them. One at a time, for memory."""
+    rng = np.random.default_rng(_SEED)
+    table, rows = np.array(statistics, dtype=np.float64), len(statistics)
+    totals = (np.bincount(rng.choice(rows, rows), minlength=rows) @ table for _ in range(count))
+    return np.array([scorer._compute_score_from_stats(total.tolist()).score for total in totals])
+
+
+def interval(resamples: np.ndarray) -> float:
+    """Half the width of the 95% confidence interval."""
+    return float(estimate_ci(resamples)[1])
+
+
+def p_value(gap: float, resamples: np.ndarray, baseline_resamples: np.ndarray) -> float:
+    """How likely so large a gap is by chance. For identical systems that is 1, where sacreBLEU says 0.001."""
+    if gap == 0:
+        return 1.0
+    gaps = np.abs(resamples - baseline_resamples)
+    return float((np.count_nonzero(gaps - gaps.mean() > abs(gap)) + 1) / (len(gaps) + 1))

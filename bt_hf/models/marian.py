@@ -1,0 +1,94 @@
+"""Marian's tokenizer, straight from SentencePiece: MarianTokenizer's ids without its time or its traps."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from sentencepiece import SentencePieceProcessor
+
+from bt_hf.errors import ModelError
+from bt_hf.files import read_json
+from bt_hf.models.codec import WORD_START, Codec
+from bt_hf.models.directions import marian_code, require_declared_languages
+
+
+class MarianCodec(Codec):
+    def __init__(self, folder: Path, config: dict[str, Any], source: str, target: str, prefix: str | None):
+        settings_file = folder / "tokenizer_config.json"
+        settings = read_json(settings_file) if settings_file.exists() else {}
+        self.source_pieces = read_json(folder / "vocab.json")
+        self.target_pieces = (
+            read_json(folder / "target_vocab.json") if settings.get("separate_vocabs") else self.source_pieces
+        )
+        self._source = _Side(folder / "source.spm", self.source_pieces)
+        self._target = _Side(folder / "target.spm", self.target_pieces)
+
+        codes = [piece for piece in self.source_pieces if piece.startswith(">>") and piece.endswith("<<")]
+        if prefix is None:
+            # A model with codes declares its targets by them.
+            declared = settings.get("source_lang"), settings.get("target_lang")
+            require_declared_languages(declared, (source, None if len(codes) > 1 else target))
+            prefix = marian_code(codes, target)
+        if prefix.strip() not in ("", *codes):
+            raise ModelError(f"it has no language code `{prefix}`. Its codes: {' '.join(codes) or 'none'}.")
+        self.prefix = f"{prefix.strip()} ".lstrip()
+        self.head = [self.source_pieces[code] for code in prefix.split()]
+        self.tail = [self.source_pieces["</s>"]]
+        self.start = [config["decoder_start_token_id"]]
+        self.eos, self.unk = self.target_pieces["</s>"], self.target_pieces["<unk>"]
+        self.pad = config["pad_token_id"]
+        self.max_length = config["max_position_embeddings"]
+
+    def encode_sources(self, texts: list[str]) -> list[list[int]]:
+        return self._source.encode(texts)
+
+    def encode_targets(self, texts: list[str]) -> list[list[int]]:
+        return self._target.encode(texts)
+
+    def decode(self, targets: list[list[int]]) -> list[str]:
+        spelling, join = self._spelling, self._target.model.decode_pieces
+        texts = (join([spelling[id_] for id_ in ids if id_ in spelling]) or "" for ids in targets)
+        # A piece that only the source side knows comes through with its word mark.
+        return [" ".join(text.replace(WORD_START, " ").split()) for text in texts]
+
+    def target_subwords(self, text: str) -> list[str]:
+        return self._target.model.encode_as_pieces(text)
+
+    @property
+    def useful_targets(self) -> list[int]:
+        # A lone character stays, because SentencePiece passes unknown ones through.
+        source_only = set(self._source.pieces) - set(self._target.pieces)
+        return sorted(i for piece, i in self.target_pieces.items() if piece not in source_only or len(piece) == 1)
+
+    @cached_property
+    def _spelling(self) -> dict[int, str]:
+        silent = {self.eos, self.unk, *self.banned}
+        return {id_: piece for piece, id_ in self.target_pieces.items() if id_ not in silent}
+
+
+class _Side:
+    """A SentencePiece model, and the vocabulary that numbers its pieces."""
+
+    def __init__(self, file: Path, vocabulary: dict[str, int]) -> None:
+        self.model = SentencePieceProcessor(model_proto=file.read_bytes())
+        self._vocabulary = vocabulary
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        return self.model.id_to_piece(list(range(self.model.get_piece_size())))
+
+    @cached_property
+    def _ids(self) -> list[int]:
+        return [self._vocabulary.get(piece, self._vocabulary["<unk>"]) for piece in self.pieces]
+
+    def encode(self, texts: list[str]) -> list[list[int]]:
+        renumber, unknown = self._ids.__getitem__, self.model.unk_id()
+        return [
+            self._encode_by_spelling(text) if unknown in ids else list(map(renumber, ids))
+            for text, ids in zip(texts, self.model.encode(texts) if texts else [], strict=True)
+        ]
+
+    def _encode_by_spelling(self, text: str) -> list[int]:
+        """The vocabulary may know a character that this side's SentencePiece model does not."""
+        unk = self._vocabulary["<unk>"]
+        return [self._vocabulary.get(piece, unk) for piece in self.model.encode_as_pieces(text)]

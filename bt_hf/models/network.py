@@ -1,0 +1,57 @@
+"""Loading and saving the weights, so that a saved model is the model that was trained."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from transformers import AutoModelForSeq2SeqLM
+
+from bt_hf.errors import ModelError
+from bt_hf.models.general import GeneralCodec
+from bt_hf.models.model import TOKENIZER_PATTERNS, Model, matching
+from bt_hf.progress import without_bars_of
+
+# A transformers encoder-decoder model.
+Network = Any
+
+BEAM_SIZE = 5  # what scores are reported with, and so what a saved model asks for
+
+
+@without_bars_of(transformers)
+def load_network(model: Model, dtype: torch.dtype = torch.float32, **config_changes: Any) -> Network:
+    """The dtype is always given, since a checkpoint stored in float16 would otherwise train in float16."""
+    try:
+        network, report = AutoModelForSeq2SeqLM.from_pretrained(
+            model.folder, dtype=dtype, output_loading_info=True, **config_changes
+        )
+    except (OSError, ValueError, RuntimeError) as error:
+        raise ModelError(f"Cannot load the weights of {model.name}: {error}") from error
+    if missing := sorted(report["missing_keys"]):
+        raise ModelError(f"{model.name} lacks {len(missing)} weights, such as {missing[0]}. Copy it again.")
+    for module in network.modules():
+        # Loading makes these tables trainable, yet saving leaves them out and loading rebuilds them.
+        if "Sinusoidal" in type(module).__name__:
+            module.requires_grad_(False)
+    return network
+
+
+@without_bars_of(transformers)
+def save_network(network: Network, model: Model, folder: Path) -> None:
+    """Save the weights with `model`'s tokenizer, set up to translate its direction in plain transformers."""
+    codec, search = model.codec, network.generation_config
+    network.config.use_cache = search.use_cache = True
+    search.decoder_start_token_id = network.config.decoder_start_token_id = codec.start[0]
+    search.forced_bos_token_id = codec.start[1] if len(codec.start) > 1 else None
+    search.bad_words_ids = [[id_] for id_ in codec.banned]
+    search.num_beams, search.max_length = BEAM_SIZE, codec.max_length
+    # T5Config claims a tied head even when it is not, and a reader that believes it discards the head.
+    if network.get_output_embeddings().weight is not network.get_decoder().embed_tokens.weight:
+        network.config.tie_word_embeddings = False
+    network.save_pretrained(folder)
+    if isinstance(codec, GeneralCodec):
+        codec.tokenizer.save_pretrained(folder)  # with its languages set
+    else:
+        for file in matching(model.folder, *TOKENIZER_PATTERNS):
+            shutil.copyfile(file, folder / file.name)

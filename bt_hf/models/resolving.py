@@ -1,0 +1,65 @@
+"""From a model's name to its files."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+
+from bt_hf import remote
+from bt_hf.errors import ModelError
+from bt_hf.models.model import CONFIG_PATTERNS, TOKENIZER_PATTERNS, WEIGHT_PATTERNS, Model, weight_files
+from bt_hf.recipe import languages
+
+log = logging.getLogger(__name__)
+
+Pin = Callable[[str, remote.RepoKind], str]
+
+
+def resolve_model(
+    name: str | None, source: str, target: str, prefix: str | None = None, pin: Pin = remote.pin
+) -> Model:
+    """Open a folder or a Hub id, or with no name the pair's OPUS-MT model."""
+    if name and Path(name).is_dir():
+        model = Model.open(name, Path(name).absolute(), source, target, prefix)
+    elif name and (name.startswith((".", "/", "~")) or name.partition("@")[0].count("/") > 1):
+        raise ModelError(f"There is no model folder {name}. Give a folder, or a Hub id such as OWNER/NAME.")
+    else:
+        pinned = pin(name, "model") if name else _opus_mt(source, target, pin)
+        # The small files come first, so that a wrong direction is refused before the weights download.
+        folder = remote.download(pinned, "model", [*CONFIG_PATTERNS, *TOKENIZER_PATTERNS, "README.md"])
+        model = Model.open(pinned, folder, source, target, prefix)
+        for pattern in WEIGHT_PATTERNS:
+            if not weight_files(model.folder):
+                log.info("Downloading %s", pinned)
+            remote.download(pinned, "model", [pattern])
+            if weight_files(model.folder):
+                break
+    _require_weights(model)
+    return model
+
+
+def _opus_mt(source: str, target: str, pin: Pin) -> str:
+    pair = f"{languages.base(source)}-{languages.base(target)}"
+    names = [f"Helsinki-NLP/opus-mt-{pair}", f"Helsinki-NLP/opus-mt-tc-big-{pair}"]
+    for name in names:
+        try:
+            return pin(name, "model")
+        except remote.MissingRepoError:
+            continue
+    raise ModelError(
+        f"There is no OPUS-MT model for {source} to {target} (tried {' and '.join(names)}). Name a model: "
+        "https://huggingface.co/Helsinki-NLP has some for whole language families, and "
+        "facebook/nllb-200-distilled-600M covers 200 languages. A recipe can also train one, with `scratch`."
+    )
+
+
+def _require_weights(model: Model) -> None:
+    if not weight_files(model.folder):
+        raise ModelError(f"{model.name} has no weights: expected model.safetensors or pytorch_model.bin.")
+    for file in model.folder.glob("model*.safetensors"):
+        try:
+            with safe_open(file, "numpy"):
+                pass
+        except SafetensorError as error:
+            raise ModelError(f"{file} is damaged ({error}). Download or copy it again.") from error

@@ -1,0 +1,125 @@
+"""A new, untrained Marian in the OPUS-MT layout, for a pair that no pretrained model covers."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import sentencepiece
+import torch
+import transformers
+from transformers import MarianConfig, MarianMTModel
+
+from bt_hf.files import write_json
+from bt_hf.progress import without_bars_of
+from bt_hf.recipe import ScratchSettings, TrainSettings, languages
+
+_VOCABULARY_SAMPLE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Size:
+    up_to_pairs: float
+    width: int
+    feed_forward: int
+    heads: int
+    encoder_layers: int
+    decoder_layers: int
+    vocabulary: int  # a side
+    dropout: float
+    batch_tokens: int
+    learning_rate: float
+    max_steps: int
+
+
+SIZES = {
+    "tiny": Size(50_000, 192, 512, 4, 3, 2, 4_000, 0.2, 1_024, 2e-3, 3_000),
+    "small": Size(500_000, 256, 1_024, 4, 6, 3, 8_000, 0.2, 4_096, 1e-3, 30_000),
+    "base": Size(float("inf"), 512, 2_048, 8, 6, 6, 32_000, 0.1, 25_000, 7e-4, 100_000),
+    "big": Size(float("inf"), 1_024, 4_096, 16, 6, 6, 32_000, 0.3, 25_000, 3e-4, 300_000),
+}
+
+
+def size_for(settings: ScratchSettings, pairs: int) -> Size:
+    if settings.size != "auto":
+        return SIZES[settings.size]
+    return next(size for size in SIZES.values() if pairs <= size.up_to_pairs)
+
+
+def first_training(settings: ScratchSettings, size: Size, later: TrainSettings) -> TrainSettings:
+    """The schedule from random weights. Of `train`, only what concerns the hardware applies."""
+    return TrainSettings(
+        max_steps=settings.max_steps or size.max_steps,
+        batch_tokens=settings.batch_tokens or size.batch_tokens,
+        learning_rate=settings.learning_rate or size.learning_rate,
+        precision=later.precision,
+        arguments=later.arguments,
+    )
+
+
+@without_bars_of(transformers)
+def save_new_model(
+    bitext: pa.Table, source: str, target: str, size: Size, vocabulary_size: int, seed: int, folder: Path
+) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    pieces = ["</s>", "<unk>"]
+    for side, language in (("source", source), ("target", target)):
+        proto = _train_sentencepiece(bitext[language], language, vocabulary_size, seed)
+        (folder / f"{side}.spm").write_bytes(proto)
+        model = sentencepiece.SentencePieceProcessor(model_proto=proto)
+        pieces += [model.id_to_piece(i) for i in range(model.get_piece_size()) if not model.is_control(i)]
+    vocabulary = {piece: id_ for id_, piece in enumerate([*dict.fromkeys(pieces), "<pad>"])}
+    write_json(folder / "vocab.json", vocabulary)
+    write_json(
+        folder / "tokenizer_config.json",
+        {
+            "tokenizer_class": "MarianTokenizer",
+            "source_lang": source,
+            "target_lang": target,
+            "model_max_length": 512,
+        },
+    )
+
+    torch.manual_seed(seed)
+    network = MarianMTModel(marian_config(size, len(vocabulary)))
+    network.get_input_embeddings().weight.data[-1] = 0  # the decoder starts from a zero <pad> row
+    network.save_pretrained(folder)
+
+
+def marian_config(size: Size, rows: int) -> MarianConfig:
+    return MarianConfig(
+        vocab_size=rows,
+        d_model=size.width,
+        encoder_layers=size.encoder_layers,
+        decoder_layers=size.decoder_layers,
+        encoder_attention_heads=size.heads,
+        decoder_attention_heads=size.heads,
+        encoder_ffn_dim=size.feed_forward,
+        decoder_ffn_dim=size.feed_forward,
+        dropout=size.dropout,
+        init_std=(3 * size.width) ** -0.5,
+        activation_function="swish",
+        scale_embedding=True,
+        max_position_embeddings=512,
+        eos_token_id=0,
+        forced_eos_token_id=0,
+        pad_token_id=rows - 1,
+        decoder_start_token_id=rows - 1,
+    )
+
+
+def _train_sentencepiece(texts: pa.ChunkedArray, language: str, pieces: int, seed: int) -> bytes:
+    if len(texts) > _VOCABULARY_SAMPLE:
+        texts = texts.take(np.sort(np.random.default_rng(seed).choice(len(texts), _VOCABULARY_SAMPLE, False)))
+    proto = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=(text for chunk in texts.chunks for text in chunk.to_pylist()),
+        model_writer=proto,
+        vocab_size=max(pieces, len({c for chunk in texts.chunks for c in "".join(chunk.to_pylist())}) * 2),
+        hard_vocab_limit=False,  # a small corpus may not have so many pieces
+        character_coverage=0.9995 if languages.written_without_spaces(language) else 1.0,
+        num_threads=8,  # fixed, because the pieces depend on it
+        minloglevel=2,
+    )
+    return proto.getvalue()

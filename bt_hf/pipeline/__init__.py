@@ -1,0 +1,1 @@
+"""The stage store, and the stages of a run put in order."""

@@ -1,0 +1,103 @@
+"""What results.json holds. Paths in it are relative to the output folder, but for the starting models'."""
+
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from bt_hf.errors import RunError
+from bt_hf.evaluation.scores import Scores
+from bt_hf.pipeline.folder import FORMAT, read_manifest
+from bt_hf.pipeline.store import Timing
+from bt_hf.recipe import GenerateSettings
+
+RESULTS_FILE = "results.json"
+START, CONTROL = "start", "control"  # systems, besides "round 1" and so on
+DEV, GENERAL_DEV = "dev", "general dev"  # sets, besides the test sets
+
+
+class CountsRecord(BaseModel):
+    read: int
+    kept: int
+    dropped: dict[str, int]  # by reason
+    rejects: str | None = None  # the file of dropped lines
+
+
+class ModelRecord(BaseModel):
+    name: str  # a Hub id with `@commit`, a folder, or `scratch`
+    folder: str
+    prefix: str  # goes before each input in plain transformers
+
+
+class CorpusRecord(BaseModel):
+    """Synthetic pairs that this run made. `source` is the machine-made side."""
+
+    config: str
+    source: str
+    target: str
+    round: int
+    backward: ModelRecord | None  # the model that translated, as this run first met it; None for empty sources
+    backward_system: str = START  # or the round of this run that had improved it by then
+    engine: str | None
+    counts: CountsRecord
+    pairs: str  # an Arrow file with `row_id`, both languages and `score`
+
+
+class CheckRecord(BaseModel):
+    """A check during training. Its scores are greedy, on part of dev, and so lower than the final ones."""
+
+    step: int
+    loss: float
+    bleu: float | None = None
+    chrf: float | None = None
+    general_bleu: float | None = None
+    allowed: bool = True
+
+
+class TrainingRecord(BaseModel):
+    steps: int
+    planned_steps: int
+    batch_tokens: int
+    learning_rate: float
+    real_share: float
+    too_long: int
+    checks: list[CheckRecord]
+    kept_steps: list[int]  # the checkpoints whose mean is the model
+
+
+class DirectionRecord(BaseModel):
+    source: str
+    target: str
+    start: ModelRecord
+    chosen: str
+    model: str  # the chosen system's folder
+    trainings: dict[str, TrainingRecord]  # by system; `start` has one when it is trained from scratch
+    scores: dict[str, dict[str, Scores]]  # by set, then by system
+    translations: dict[str, dict[str, str]]  # likewise: Arrow files with a `translation` column
+
+
+class Generated(BaseModel):
+    """The results of `generate`, and the part of a run's that concerns its corpora."""
+
+    format: int = FORMAT
+    version: str
+    generate: GenerateSettings
+    seed: int
+    corpora: list[CorpusRecord]
+    cleaning: dict[str, CountsRecord]
+    timings: list[Timing]
+
+
+class Results(Generated):
+    verdict: str
+    checked: bool  # false with `data.dev: none`
+    sets: dict[str, str]  # Arrow files with a column for each language
+    forward: DirectionRecord
+    backward: DirectionRecord | None
+
+
+def load_results(folder: Path) -> Generated:
+    """A run's `Results`, or what `generate` made."""
+    kind = Results if read_manifest(folder)["command"] == "run" else Generated
+    if not (folder / RESULTS_FILE).exists():
+        raise RunError(f"{folder} has no results yet. Run its command again to finish it.")
+    return kind.model_validate_json((folder / RESULTS_FILE).read_bytes())

@@ -1,0 +1,116 @@
+"""The processes of one launch, and the hardware of this one."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+from typing import Any, TypeVar
+
+from bt_hf.errors import BtHfError, RunError
+
+T = TypeVar("T")
+
+# One rank may clean or translate for days while the others wait. A dead rank is noticed at once regardless.
+LONGEST_WAIT = timedelta(days=30)
+# How launchers other than accelerate and torchrun count their processes.
+_OTHER_COUNTS = ("SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
+
+
+@dataclass(frozen=True)
+class Ranks:
+    index: int = 0
+    count: int = 1
+    cores: int = 1
+    gpu: int | None = None
+    group: Any = None
+
+    @property
+    def is_main(self) -> bool:
+        return self.index == 0
+
+    def share(self, items: Sequence[T]) -> Sequence[T]:
+        """This rank's part of the items, dealt out in turn."""
+        return items[self.index :: self.count]
+
+    def gather(self, value: T) -> list[T]:
+        """Every rank's value, once all of them have got here."""
+        if self.count == 1:
+            return [value]
+        import torch.distributed as dist
+
+        values: list[Any] = [None] * self.count
+        try:
+            dist.all_gather_object(values, value, group=self.group)
+        except RuntimeError as error:
+            raise RunError("Another rank stopped; its own message says why.") from error
+        return values
+
+    def wait(self) -> None:
+        self.gather(None)
+
+    def on_main(self, work: Callable[[], T]) -> T:
+        """Do the work once, and hand its result or its error to every rank."""
+        result: Any = None
+        failure = None
+        if self.is_main:
+            try:
+                result = work()
+            except BtHfError as error:
+                failure = error
+        result, shared_failure = self.gather((result, failure))[0]
+        if shared_failure:
+            raise failure or shared_failure
+        return result
+
+    def alone(self) -> "Ranks":
+        """This process's hardware, for work that the others take no part in."""
+        return Ranks(cores=self.cores, gpu=self.gpu)
+
+
+def this_process() -> Ranks:
+    """One process with the whole machine, for decoding. It asks torch only if CTranslate2 sees a GPU."""
+    import ctranslate2
+
+    return Ranks(cores=_cores(), gpu=_gpu(0) if ctranslate2.get_cuda_device_count() else None)
+
+
+@cache
+def join_ranks(trains: bool = True) -> Ranks:
+    """Meet the other processes of the launch, if there are any."""
+    count = int(os.environ.get("WORLD_SIZE", 1))
+    if count == 1:
+        for name in _OTHER_COUNTS:
+            if int(os.environ.get(name, 1)) > 1:
+                raise RunError(
+                    f"{name} is {os.environ[name]}, but this process knows of no other rank, so each would do "
+                    "all the work alone. Start one `accelerate launch --multi_gpu` a machine."
+                )
+        return Ranks(cores=_cores(), gpu=_gpu(0)) if trains else this_process()
+
+    import torch
+    import torch.distributed as dist
+
+    gpu = _gpu(int(os.environ.get("LOCAL_RANK", 0)))
+    if gpu is not None:
+        torch.cuda.set_device(gpu)
+    # Made here because a time-out counts only for the first group, and the Trainer's is 30 minutes.
+    if not dist.is_initialized():
+        dist.init_process_group("gloo" if gpu is None else "nccl", timeout=LONGEST_WAIT)
+    group = dist.new_group(backend="gloo", timeout=LONGEST_WAIT)
+    cores = max(1, _cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+    return Ranks(dist.get_rank(), count, cores, gpu, group)
+
+
+def _cores() -> int:
+    from joblib import cpu_count  # heeds CPU affinity and a container's quota
+
+    return min(cpu_count(), int(os.environ.get("BT_HF_CORES") or cpu_count()))
+
+
+def _gpu(local_rank: int) -> int | None:
+    import torch
+
+    if os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("1", "true") or not torch.cuda.is_available():
+        return None
+    return local_rank % torch.cuda.device_count()

@@ -1,0 +1,1 @@
+"""Making synthetic pairs: generation, pair filters, noise, and the corpus format."""

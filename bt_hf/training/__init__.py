@@ -1,0 +1,1 @@
+"""Training: examples, mixing, token batches, the loss, the Seq2SeqTrainer subclass, and checkpoints."""

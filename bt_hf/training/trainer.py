@@ -1,0 +1,97 @@
+"""Seq2SeqTrainer with token batches, our loss, and steps that depend on their number alone."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import PrinterCallback, Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
+
+from bt_hf.errors import RunError
+from bt_hf.files import derived_seed
+from bt_hf.models.network import Network
+from bt_hf.recipe import TrainSettings
+from bt_hf.training import freezing
+from bt_hf.training.batches import Collator, Pass
+from bt_hf.training.loss import summed_loss
+from bt_hf.training.memory import CPU_PASS_TOKENS, largest_pass
+from bt_hf.training.schedule import Schedule
+
+
+class TranslationTrainer(Seq2SeqTrainer):
+    def __init__(
+        self,
+        network: Network,
+        arguments: Seq2SeqTrainingArguments,
+        settings: TrainSettings,
+        schedule: Schedule,
+        collator: Collator,
+        callbacks: list[TrainerCallback],
+    ) -> None:
+        super().__init__(model=network, args=arguments, callbacks=callbacks)
+        self.remove_callback(PrinterCallback)
+        self.settings, self.schedule, self.collator = settings, schedule, collator
+        self.dtype = torch.bfloat16 if arguments.bf16 else torch.float16 if arguments.fp16 else torch.float32
+        self.source_side = freezing.source_side(network)
+        self.pass_tokens = CPU_PASS_TOKENS if collator.ranks.gpu is None else self.fit_passes_to_memory()
+
+    def get_train_dataloader(self) -> Iterator[dict[str, Any]]:
+        """Each rank cuts its part from the same batch, so accelerate has nothing to deal out or to skip.
+
+        A generator reads `global_step` only when first asked, after a resume has set it.
+        """
+        steps = enumerate(self.schedule.mix.steps(self.schedule.steps, self.settings.real_finish))
+        for number, step in islice(steps, self.state.global_step, None):
+            passes = list(self.collator.passes(step, number, self.pass_tokens))
+            yield {"passes": passes, "empty_source": step.empty_source}
+
+    def training_step(self, model: torch.nn.Module, inputs: dict[str, Any], *_: Any) -> torch.Tensor:
+        if not model.training:
+            model.train()
+        # Seeded by the step, dropout is the same after a resume, whatever else has drawn random numbers.
+        torch.manual_seed(derived_seed(self.args.seed, self.state.global_step, self.collator.ranks.index))
+        total = torch.zeros((), device=self.args.device)
+        for batch in inputs["passes"]:
+            with nullcontext() if batch is inputs["passes"][-1] else self.accelerator.no_sync(model):
+                loss = self.compute_loss(model, batch) * batch["scale"]
+                self.accelerator.backward(loss)
+            total += loss.detach()
+        if not total.isfinite():
+            raise diverged(self.state.global_step + 1, self.schedule.learning_rate)
+        freezing.hold_start_row(self.model, self.collator.codec.pad)
+        if inputs["empty_source"]:
+            freezing.skip_update(self.source_side)
+        return total
+
+    def compute_loss(self, model: torch.nn.Module, inputs: Pass) -> torch.Tensor:
+        return summed_loss(model, self.model, self._prepare_inputs(inputs), self.settings.label_smoothing, self.dtype)
+
+    def fit_passes_to_memory(self) -> int:
+        """Try the worst case before DDP starts: running out of memory later would leave the ranks out of step."""
+        examples, ranks = self.collator.examples, self.collator.ranks
+        longest = np.array([examples.source_lengths.argmax(), examples.target_lengths.argmax()])
+        length = int(max(examples.source_lengths.max(), examples.target_lengths.max()))
+        # Room for Adam's two moments, DDP's buckets and the gradients of an earlier pass.
+        reserve = 4 * self.model.num_parameters()
+
+        def try_pass(tokens: int) -> None:
+            held = torch.empty(reserve, device=self.args.device)
+            try:
+                with torch.autocast(self.args.device.type, self.dtype, enabled=self.dtype != torch.float32):
+                    batch = self.collator.tensors(np.resize(longest, tokens // length + 1), 0)
+                    loss = self.compute_loss(self.model.train(), batch)
+                loss.backward()
+            finally:
+                del held
+                self.model.zero_grad()
+
+        return largest_pass(try_pass, self.schedule.mix.batch_tokens // ranks.count + length, length)
+
+
+def diverged(step: int, learning_rate: float) -> RunError:
+    return RunError(
+        f"Training diverged: NaN at step {step}. Lower `train.learning_rate` from {learning_rate:g}, "
+        "or set `train.precision: fp32`. The back-translations are kept."
+    )

@@ -1,0 +1,11 @@
+# `make demo`: teach flan-t5-small the language of cooking recipes, German to English.
+source: de
+target: en
+output: ../runs/demo
+forward: google/flan-t5-small
+backward: google-t5/t5-small
+data:
+  monolingual: {en: demo/mono.en}
+  bitext: demo/bitext
+  dev: demo/dev
+  test: {cooking: demo/test}
