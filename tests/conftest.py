@@ -1,7 +1,19 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
+from hypothesis import settings
+
+# The tests already run side by side, and convert many throwaway models.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("BT_HF_CORES", "1")
+_ASSETS = tempfile.TemporaryDirectory(prefix="bt-hf-assets-")
+os.environ["HF_ASSETS_CACHE"] = _ASSETS.name
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +22,34 @@ def shared():
     if not os.environ.get("BT_HF_SHARED"):
         pytest.skip("set BT_HF_SHARED to the folder of test corpora and models")
     return Path(os.environ["BT_HF_SHARED"])
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """`made_once(name, make)` gives a folder that `make` fills once for all of pytest's processes."""
+    base = tmp_path_factory.getbasetemp()
+    root = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def folder_of(name, make):
+        with FileLock(root / f"{name}.lock"):
+            if not (root / f"{name}.done").exists():
+                make(root / name)
+                (root / f"{name}.done").touch()
+        return root / name
+
+    return folder_of
+
+
+@pytest.fixture(scope="session")
+def toy(made_once):
+    from tests.toy import Toy, build
+
+    return Toy(made_once("toy", build))
+
+
+@pytest.fixture(scope="session")
+def toy_run(toy, made_once):
+    """The output folder of a finished round with a control. Copy it before changing it."""
+    import bt_hf
+
+    return made_once("toy-run", lambda folder: bt_hf.run(toy.recipe(folder, control=True))) / "run"

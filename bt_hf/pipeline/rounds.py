@@ -24,9 +24,11 @@ def run_rounds(recipe: Recipe, models: dict[str, Model], store: Store) -> Result
     run = _read_parallel_text(recipe, list(models.values()), store)
     forward = _begin(run, recipe.source, recipe.target, models.get("forward"))
     backward = _begin(run, recipe.target, recipe.source, models.get("backward")) if recipe.needs_backward else None
-    if backward and forward.dev_scores:
-        if warning := weak_backward_warning(forward.dev_scores[START].bleu, backward.dev_scores[START].bleu):
-            log.warning("%s", warning)
+    dev_bleus = [
+        direction.dev_scores[START].bleu for direction in (forward, backward) if direction and direction.dev_scores
+    ]
+    if len(dev_bleus) == 2 and (warning := weak_backward_warning(*dev_bleus)):
+        log.warning("%s", warning)
     _read_the_rest(run, [direction.best for direction in (forward, backward) if direction])
 
     for number in range(1, recipe.rounds + 1):

@@ -100,7 +100,7 @@ def _configs(corpus: Source) -> dict[str, Config]:
 
 def _sides(files: list[Path]) -> dict[str, str] | None:
     try:
-        metadata = [pq.read_schema(file).metadata or {} for file in files][0]
+        metadata, *_ = (pq.read_schema(file).metadata or {} for file in files)
     except (pa.ArrowInvalid, OSError) as error:
         raise CorpusError(f"A Parquet file in {files[0].parent} is damaged ({error}). Copy it again.") from error
     sides = json.loads(metadata.get(b"bt_hf", "null"))

@@ -10,7 +10,7 @@ import transformers
 
 from bt_hf.files import remove, written_aside
 from bt_hf.models import Model
-from bt_hf.models.network import load_network, save_network
+from bt_hf.models.network import Network, load_network, save_network
 from bt_hf.models.reserved import save_with_tokens
 from bt_hf.progress import progress, without_bars_of
 from bt_hf.ranks import Ranks
@@ -47,8 +47,7 @@ def train(
     _once(work / "examples", ranks, lambda folder: write_examples(corpora, model, seed, folder))
     examples = Examples(work / "examples", len(corpora))
 
-    dropout = "dropout_rate" if "dropout_rate" in model.config else "dropout"
-    network = load_network(model, **({} if settings.dropout is None else {dropout: settings.dropout}))
+    network = _load_for_training(model, settings, ranks)
     schedule = plan_schedule(settings, corpora, examples, network, seed)
     history = ranks.on_main(lambda: History.latest(work))
     ranks.on_main(lambda: prune(work, history, settings.average))
@@ -80,6 +79,15 @@ def train(
         "checks": history.checks,
         "kept_steps": _save_best(model, history, settings.average, score, work, output, ranks),
     }
+
+
+def _load_for_training(model: Model, settings: TrainSettings, ranks: Ranks) -> Network:
+    changes: dict[str, Any] = {}
+    if settings.dropout is not None:
+        changes["dropout_rate" if "dropout_rate" in model.config else "dropout"] = settings.dropout
+    if ranks.gpu is None:  # on sentence lengths, the CPU's fused attention takes many times as long
+        changes["attn_implementation"] = "eager"
+    return load_network(model, **changes)
 
 
 def _save_best(
