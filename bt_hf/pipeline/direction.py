@@ -79,7 +79,10 @@ class Direction:
             target=self.target,
             start=model_record(self.systems[START]),
             chosen=self.chosen,
-            model=store.relative(self.best.folder) if self.chosen in self.trainings else str(self.best.folder),
+            models={
+                system: store.relative(model.folder) if system in self.trainings else str(model.folder)
+                for system, model in self.systems.items()
+            },
             trainings=self.trainings,
             scores={
                 name: compare(

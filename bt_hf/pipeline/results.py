@@ -69,10 +69,14 @@ class DirectionRecord(BaseModel):
     target: str
     start: ModelRecord
     chosen: str
-    model: str  # the chosen system's folder
+    models: dict[str, str]  # each system's folder
     trainings: dict[str, TrainingRecord]  # by system; `start` has one when it is trained from scratch
     scores: dict[str, dict[str, Scores]]  # by set, then by system
     translations: dict[str, dict[str, str]]  # likewise: Arrow files with a `translation` column
+
+    @property
+    def model(self) -> str:
+        return self.models[self.chosen]
 
 
 class Generated(BaseModel):
