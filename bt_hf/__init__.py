@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from bt_hf.api.cleaning import clean
     from bt_hf.api.evaluating import evaluate
     from bt_hf.api.generating import generate
+    from bt_hf.api.publishing import publish
     from bt_hf.api.running import run
     from bt_hf.api.translating import translate, translate_stream
     from bt_hf.errors import BtHfError
@@ -25,6 +26,7 @@ _HOMES = {
     "evaluate": "api.evaluating",
     "generate": "api.generating",
     "load_recipe": "recipe",
+    "publish": "api.publishing",
     "run": "api.running",
     "status": "pipeline.status",
     "translate": "api.translating",
@@ -40,6 +42,7 @@ __all__ = [
     "evaluate",
     "generate",
     "load_recipe",
+    "publish",
     "run",
     "status",
     "translate",

@@ -53,3 +53,15 @@ def toy_run(toy, made_once):
     import bt_hf
 
     return made_once("toy-run", lambda folder: bt_hf.run(toy.recipe(folder, control=True))) / "run"
+
+
+@pytest.fixture(scope="session")
+def family_model(made_once):
+    """`family_model(name)` is a tiny random English to German model of one of `families.FAMILIES`."""
+    from bt_hf.models import resolve_model
+    from tests.families import build
+
+    def model(family, source="en", target="de"):
+        return resolve_model(str(made_once(family, lambda folder: build(family, folder))), source, target)
+
+    return model

@@ -18,12 +18,15 @@ def run(recipe: Recipe | str | os.PathLike[str], overrides: Iterable[str] = ()) 
     elif overrides:
         raise RecipeError("Overrides apply to a recipe file. Give them to `load_recipe`.")
 
+    from bt_hf.api.publishing import check_before_run, publish
     from bt_hf.pipeline import inputs
     from bt_hf.pipeline.folder import claimed
     from bt_hf.ranks import join_ranks
 
     ranks = join_ranks()
     with claimed(recipe.output.absolute(), "run", ranks) as folder:
+        if recipe.publish.to:
+            ranks.on_main(lambda: check_before_run(recipe.publish))
         resolved = inputs.pinned(recipe, folder)
         ranks.on_main(lambda: inputs.check_corpora(resolved, folder))
         models = inputs.starting_models(resolved, folder)
@@ -39,4 +42,6 @@ def run(recipe: Recipe | str | os.PathLike[str], overrides: Iterable[str] = ()) 
         results = run_rounds(resolved, models, folder.store)
         ranks.on_main(lambda: delivery.deliver_run(results, resolved, folder.path))
         folder.mark(finished=True)
+    if recipe.publish.to:
+        ranks.on_main(lambda: publish(folder.path, **recipe.publish.model_dump()))
     return results

@@ -11,6 +11,7 @@ from typer import Argument, Option
 import bt_hf
 from bt_hf.cli import display
 from bt_hf.cli.process import is_main_rank
+from bt_hf.cli.publishing import publish
 from bt_hf.errors import RecipeError
 
 if TYPE_CHECKING:
@@ -159,13 +160,16 @@ def status(folder: RunFolder) -> None:
     typer.echo(display.status(bt_hf.status(folder)))
 
 
+app.command()(publish)
+
+
 def _settings(
     inputs: list[str], encoding: str, changes: list[str] | None, *sections: str
 ) -> tuple[list["bt_hf.Source"], dict[str, dict[str, Any]]]:
     """The sources, with the `input.` settings applied, and the `--set` settings of the other sections."""
     from bt_hf.recipe import Source, parse_overrides, validate
 
-    tree = {section: {} for section in ("input", *sections)} | parse_overrides(changes or ())
+    tree: dict[str, Any] = {section: {} for section in ("input", *sections)} | parse_overrides(changes or ())
     for section, settings in tree.items():
         if section not in ("input", *sections) or not isinstance(settings, dict):
             starts = " or ".join(f"`{name}.`" for name in ("input", *sections))

@@ -1,6 +1,7 @@
 """Scoring systems on one test set, and testing them against baselines."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from bt_hf.evaluation.metrics import Bleu, Chrf
 from bt_hf.evaluation.scores import Score, Scores
@@ -18,7 +19,7 @@ def compare(
     """Each system is tested against those of the baselines that come before it."""
     scores: dict[str, dict[str, Score]] = {name: {} for name in systems}
     for key, metric in (("bleu", Bleu(language)), ("chrf", Chrf())):
-        results = {}
+        results: dict[str, dict[str, Any]] = {}
         for name, translations in systems.items():
             result = metric.compute(predictions=translations, references=references, resamples=RESAMPLES)
             p_values = {

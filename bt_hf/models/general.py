@@ -15,10 +15,12 @@ class GeneralCodec(Codec):
         from transformers import AutoTokenizer
 
         self.tokenizer = tokenizer = AutoTokenizer.from_pretrained(folder)
-        self.source_pieces = self.target_pieces = tokenizer.get_vocab()
+        # M2M-100's tokenizer may leave its language tokens out of its vocabulary.
+        language_ids = getattr(tokenizer, "lang_token_to_id", {})
+        self.source_pieces = self.target_pieces = tokenizer.get_vocab() | language_ids
         self.eos, self.pad, self.unk = tokenizer.eos_token_id, tokenizer.pad_token_id, tokenizer.unk_token_id
         self.max_length = config.get("max_position_embeddings") or _UNSTATED_MAX_LENGTH
-        self._controls = {*tokenizer.all_special_ids, *self.banned}
+        self._controls = {*tokenizer.all_special_ids, *language_ids.values(), *self.banned}
 
         if hasattr(type(tokenizer), "src_lang"):
             codes = list(getattr(tokenizer, "lang_code_to_id", None) or tokenizer.all_special_tokens)

@@ -1,5 +1,6 @@
 """Marian's tokenizer, straight from SentencePiece: MarianTokenizer's ids without its time or its traps."""
 
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,8 +9,10 @@ from sentencepiece import SentencePieceProcessor
 
 from bt_hf.errors import ModelError
 from bt_hf.files import read_json
-from bt_hf.models.codec import WORD_START, Codec
+from bt_hf.models.codec import FILLER, TAG, WORD_START, Codec
 from bt_hf.models.directions import marian_code, require_declared_languages
+
+_CONTROL = re.compile(f"</s>|<pad>|{TAG}|{FILLER}|>>.+<<")
 
 
 class MarianCodec(Codec):
@@ -89,6 +92,7 @@ class _Side:
         ]
 
     def _encode_by_spelling(self, text: str) -> list[int]:
-        """The vocabulary may know a character that this side's SentencePiece model does not."""
+        """The vocabulary may know characters that this side's SentencePiece model does not."""
         unk = self._vocabulary["<unk>"]
-        return [self._vocabulary.get(piece, unk) for piece in self.model.encode_as_pieces(text)]
+        pieces = self.model.encode_as_pieces(text)
+        return [unk if _CONTROL.fullmatch(piece) else self._vocabulary.get(piece, unk) for piece in pieces]

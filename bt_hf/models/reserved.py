@@ -26,7 +26,9 @@ def save_with_tokens(model: Model, tokens: Sequence[str], folder: Path) -> None:
 
 def _save_general(network: Network, model: Model, codec: GeneralCodec, new: list[str], folder: Path) -> None:
     tokenizer = copy.deepcopy(codec.tokenizer)
-    tokenizer.add_tokens(new, special_tokens=True)
+    # Tokens that the tokenizer numbers but does not list go first, or the new ones would take their ids.
+    unlisted = sorted(codec.source_pieces.keys() - tokenizer.get_vocab(), key=codec.source_pieces.__getitem__)
+    tokenizer.add_tokens(unlisted + new, special_tokens=True)
     rows = network.get_input_embeddings().weight.shape[0]
     # Most of these models have spare rows, which the new tokens then take.
     if (lacking := max(tokenizer.convert_tokens_to_ids(new)) + 1 - rows) > 0:

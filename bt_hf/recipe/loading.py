@@ -25,7 +25,10 @@ def load_recipe(path: str | os.PathLike[str], overrides: Iterable[str] = ()) -> 
     """Paths in the file are relative to it; paths in overrides are relative to the working folder."""
     file = Path(path)
     tree = anchor_paths(_read_tree(file), file.absolute().parent)
-    return validate(Recipe, _merge(tree, parse_overrides(overrides)), origin=str(file))
+    changes = parse_overrides(overrides)
+    if isinstance(train := changes.get("train"), dict) and (train.get("max_steps") or train.get("epochs")):
+        changes["train"] = {"max_steps": None, "epochs": None} | train  # either one replaces the recipe's length
+    return validate(Recipe, _merge(tree, changes), origin=str(file))
 
 
 def parse_overrides(overrides: Iterable[str]) -> dict[str, Any]:
@@ -101,6 +104,8 @@ def _parse_yaml(text: str | bytes, origin: str) -> Any:
 
 
 def _merge(base: Any, change: Any) -> Any:
+    if isinstance(base, list) and len(base) == 1 and isinstance(change, dict):
+        base = base[0]  # a lone source, of which one key changes
     if not (isinstance(base, dict) and isinstance(change, dict)):
         return change
     return base | {key: _merge(base.get(key), value) for key, value in change.items()}

@@ -1,7 +1,7 @@
 """The base of every group of settings."""
 
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -13,7 +13,7 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _suggest_nearest_key(cls, given: Any) -> Any:
+    def _check_keys(cls, given: Any) -> Any:
         if given is None:  # a section with every line commented out
             return {}
         for key in given if isinstance(given, dict) else ():
@@ -21,4 +21,7 @@ class Settings(BaseModel):
                 nearest = get_close_matches(str(key), cls.model_fields, n=1)
                 hint = f"Did you mean `{nearest[0]}`?" if nearest else f"Use {', '.join(cls.model_fields)}."
                 raise ValueError(f"unknown key `{key}`. {hint}")
+            kind = cls.model_fields[key].annotation
+            if isinstance(given[key], bool) and bool not in (kind, *get_args(kind)):  # or pydantic takes it for 1
+                raise ValueError(f"`{key}` cannot be {str(given[key]).lower()}.")
         return given

@@ -33,7 +33,7 @@ def sound_pairs(
             if "finished" in table.column_names:
                 ratio = ratio or usual_ratio(sources, targets)
                 rows = zip(reasons, sources, targets, table["finished"].to_pylist(), strict=True)
-                reasons = [reason or fault(*pair, ratio) for reason, *pair in rows]
+                reasons = [reason or fault(made, real, whole, ratio) for reason, made, real, whole in rows]
             for row, reason in enumerate(reasons):
                 if reason:
                     counts.dropped[reason] = counts.dropped.get(reason, 0) + 1

@@ -1,0 +1,65 @@
+import json
+import random
+import subprocess
+import sys
+
+import pytest
+from sacrebleu import BLEU, CHRF
+from sacrebleu.significance import PairedTest
+
+from bt_hf.evaluation.comparison import compare
+from bt_hf.evaluation.metrics import Bleu, bleu_tokenizer
+
+
+def damaged(lines, rate, seed, joiner):
+    rng = random.Random(seed)
+    return [joiner.join(w for w in (line.split() if joiner else line) if rng.random() > rate) for line in lines]
+
+
+@pytest.mark.parametrize(("language", "joiner"), [("en", " "), ("zh", "")])
+def test_scores_intervals_and_p_values_equal_sacrebleus(shared, tmp_path, language, joiner):
+    references = (shared / f"data/scripts/ntrex.{language}").read_text().splitlines()
+    systems = {"a": damaged(references, 0.2, 1, joiner), "b": damaged(references, 0.19, 2, joiner)}
+    for name, lines in (systems | {"ref": references}).items():
+        (tmp_path / name).write_text("\n".join(lines) + "\n")
+
+    command = [
+        sys.executable,
+        "-m",
+        "sacrebleu",
+        "ref",
+        "-i",
+        "b",
+        "-l",
+        f"de-{language}",
+        "-m",
+        "bleu",
+        "chrf",
+        "-w",
+        "6",
+    ]
+    printed = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout)
+    metrics = {"BLEU": BLEU(trg_lang=language, references=[references]), "chrF2": CHRF(references=[references])}
+    _, paired = PairedTest(list(systems.items()), metrics, None, test_type="bs")()
+
+    ours = compare(systems, references, language, baselines=["a"])["b"]
+    for score, theirs in zip((ours.bleu, ours.chrf), printed, strict=True):
+        assert (round(score.score, 6), score.signature) == (theirs["score"], theirs["signature"])
+        assert score.interval == pytest.approx(paired[theirs["name"]][1].ci, abs=1e-4)
+        assert score.p_values["a"] == pytest.approx(paired[theirs["name"]][1].p_value, abs=0.0011)
+
+
+def test_identical_systems_are_not_significantly_different():
+    lines = [f"this is sentence number {n} of the set" for n in range(20)]
+    scores = compare({"a": damaged(lines, 0.2, 1, " "), "b": damaged(lines, 0.2, 1, " ")}, lines, "en", ["a"])
+    assert scores["b"].bleu.p_values == {"a": 1.0}
+
+
+def test_unequal_lengths_are_an_error_not_a_score():
+    with pytest.raises(ValueError, match="Mismatch"):
+        Bleu("en").compute(predictions=["a b c d", "e"], references=["a b c d"])
+
+
+@pytest.mark.parametrize(("language", "tokenizer"), [("de", "13a"), ("zho_Hant", "zh"), ("th", "char"), ("km", "char")])
+def test_the_tokenizer_suits_the_target_language(language, tokenizer):
+    assert bleu_tokenizer(language) == tokenizer

@@ -1,0 +1,161 @@
+import json
+import shutil
+
+import datasets
+import pytest
+import sacrebleu
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+import bt_hf
+from bt_hf.corpus import open_arrow
+from bt_hf.errors import CorpusError, RecipeError
+from bt_hf.pipeline import trainings
+from bt_hf.pipeline.results import load_results
+
+QUICK = ["train.max_steps=2", "generate.max_sentences=50"]
+
+
+def redone(results):
+    return {timing.stage.split()[0] for timing in results.timings if not timing.reused}
+
+
+@pytest.fixture
+def rerun(toy, toy_run, tmp_path):
+    """Runs the toy recipe again, with overrides, in a moved copy of its finished folder."""
+    shutil.copytree(toy_run, tmp_path / "run")
+    return lambda *overrides: bt_hf.run(toy.recipe(tmp_path), overrides)
+
+
+def test_a_round_teaches_the_words_that_only_the_monolingual_text_has(toy_run):
+    results = load_results(toy_run)
+    scores = results.forward.scores["toy"]
+    assert results.forward.chosen == "round 1"
+    assert scores["round 1"].bleu.score > 25 + max(scores["start"].bleu.score, scores["control"].bleu.score)
+    assert max(scores["round 1"].bleu.p_values[baseline] for baseline in ("start", "control")) < 0.01
+    assert results.verdict.startswith("Better: round 1")
+    assert results.forward.trainings["control"].steps == results.forward.trainings["round 1"].steps == 80
+    assert results.backward.scores["dev"]["start"].bleu.score > 90
+
+
+def test_the_model_scores_the_same_in_plain_transformers(toy, toy_run):
+    tokenizer, model = (auto.from_pretrained(toy_run / "model") for auto in (AutoTokenizer, AutoModelForSeq2SeqLM))
+    output = model.generate(**tokenizer(toy.lines("test.xx"), return_tensors="pt", padding=True))
+    bleu = sacrebleu.corpus_bleu(tokenizer.batch_decode(output, skip_special_tokens=True), [toy.lines("test.yy")])
+    reported = json.loads((toy_run / "results.json").read_text())["forward"]["scores"]["toy"]["round 1"]["bleu"]
+    assert bleu.score == pytest.approx(reported["score"], abs=0.3)
+
+
+def test_the_corpus_loads_with_clean_sources_and_the_users_own_targets(toy, toy_run, tmp_path):
+    corpus = datasets.load_dataset(str(toy_run / "synthetic"), split="train", cache_dir=tmp_path)
+    assert corpus.features["translation"] == datasets.Translation(["xx", "yy"])
+    assert len(corpus) == load_results(toy_run).corpora[0].counts.kept > 590
+    assert all(row["translation"]["yy"] == toy.lines("mono.yy")[row["id"]] and row["score"] < 0 for row in corpus)
+    assert not any("<" in row["xx"] for row in corpus["translation"])
+
+
+def test_a_rerun_does_nothing_again_even_from_the_resolved_recipe_of_a_moved_folder(rerun, toy_run, tmp_path):
+    results = bt_hf.run(tmp_path / "run/recipe.yaml")
+    assert redone(results) == set()
+    assert results.forward.scores == load_results(toy_run).forward.scores
+
+
+@pytest.mark.parametrize(
+    ("override", "expected"),
+    [
+        ("generate.method=beam-noise", {"Training", "Translating"}),
+        ("generate.search=greedy", {"Back-translating", "Filtering", "Training", "Translating"}),
+    ],
+)
+def test_a_changed_setting_redoes_only_what_depends_on_it(rerun, override, expected):
+    assert redone(rerun(override, "train.max_steps=2")) == expected
+
+
+def test_a_changed_file_is_noticed_by_content_and_equal_cleaned_text_is_not_translated_again(rerun, toy, tmp_path):
+    lines, mono = toy.lines("mono.yy"), tmp_path / "mono.yy"
+    mono.write_text("\n".join(lines + lines[:5]))
+    assert redone(rerun(f"data.monolingual.yy={mono}")) == {"Cleaning"}
+    mono.write_text("\n".join(lines[:50]))
+    assert rerun(f"data.monolingual.yy={mono}", "train.max_steps=2").corpora[0].counts.read == 50
+
+
+def test_a_round_that_harms_hands_back_the_starting_model_and_says_why(toy, tmp_path, caplog):
+    models = {"forward": str(toy.folder / "xx-yy"), "backward": str(toy.folder / "weak-yy-xx")}
+    results = bt_hf.run(toy.recipe(tmp_path, **models), ["train.max_steps=20", "train.learning_rate=0.03"])
+    assert results.forward.chosen == "start"
+    assert "starting model was kept" in results.verdict and "weak backward model" in results.verdict
+    assert "weak backward model" in caplog.text
+    kept, start = (folder / "model.safetensors" for folder in (tmp_path / "run/model", toy.folder / "xx-yy"))
+    assert kept.read_bytes() == start.read_bytes()
+
+
+def test_dev_and_test_sentences_never_reach_training(toy, tmp_path, monkeypatch):
+    for language in ("xx", "yy"):
+        leaked = [line.upper() + "!" for line in toy.lines(f"dev.{language}")[:9]] + toy.lines(f"test.{language}")[:9]
+        for name in ("bitext", "mono"):
+            (tmp_path / f"{name}.{language}").write_text("\n".join(leaked + toy.lines(f"{name}.{language}")))
+    seen, train = [], trainings.train
+    monkeypatch.setattr(
+        trainings, "train", lambda start, corpora, *rest: seen.extend(corpora) or train(start, corpora, *rest)
+    )
+    overrides = [f"data.bitext={tmp_path}/bitext", f"data.monolingual.yy={tmp_path}/mono.yy", *QUICK]
+    results = bt_hf.run(toy.recipe(tmp_path), overrides)
+    trained_on = {line.lower().strip("!") for corpus in seen for line in corpus.pairs["yy"].to_pylist()}
+    assert len(trained_on) > 200 and not trained_on & {*toy.lines("dev.yy"), *toy.lines("test.yy")}
+    assert all(counts.dropped["in a dev or test set"] >= 18 for counts in results.cleaning.values())
+
+
+def test_dev_is_held_out_of_the_bitext_when_there_is_none(toy, tmp_path):
+    results = bt_hf.run(toy.recipe(tmp_path), ["data.dev=null", *QUICK])
+    dev = set(open_arrow(tmp_path / "run" / results.sets["dev"])["yy"].to_pylist())
+    left = set(open_arrow(next((tmp_path / "run").glob("stages/split-*/rows.arrow")))["yy"].to_pylist())
+    assert len(dev) == 20 and len(left) > 170 and not dev & left
+
+
+def test_with_no_dev_set_the_summary_says_that_nothing_was_checked(toy, tmp_path):
+    results = bt_hf.run(toy.recipe(tmp_path), ["data.dev=none", "data.bitext=null", "data.test=null", *QUICK])
+    assert not results.checked and results.verdict.startswith("Nothing was checked")
+    assert results.forward.chosen == "round 1"
+
+
+def test_a_general_dev_set_vetoes_a_model_that_forgot(toy, tmp_path):
+    # In "general" text the words keep the weak model's own translations, so learning the right ones loses there.
+    (tmp_path / "general.xx").write_text("\n".join(toy.lines("mono.xx")[:60]))
+    own = bt_hf.translate(toy.lines("mono.xx")[:60], str(toy.folder / "weak-xx-yy"), "xx", "yy")
+    (tmp_path / "general.yy").write_text("\n".join(own))
+    results = bt_hf.run(toy.recipe(tmp_path), [f"data.general_dev={tmp_path}/general"])
+    dev = results.forward.scores["dev"]
+    assert dev["round 1"].bleu.score > dev["start"].bleu.score and results.forward.chosen == "start"
+    assert "on the general dev set" in results.verdict
+    assert not any(check.allowed for check in results.forward.trainings["round 1"].checks)
+
+
+def test_empty_source_needs_no_backward_model(toy, tmp_path):
+    results = bt_hf.run(toy.recipe(tmp_path, backward="./missing"), ["generate.method=empty-source", *QUICK])
+    assert results.backward is None and results.forward.trainings["round 1"].real_share == 0.5
+    assert set(open_arrow(tmp_path / "run" / results.corpora[0].pairs)["xx"].to_pylist()) == {""}
+
+
+def test_an_earlier_corpus_replaces_generation_but_only_in_its_own_direction(toy, toy_run, tmp_path):
+    overrides = [f"data.synthetic={toy_run}/synthetic", "data.monolingual=null", "backward=./missing"]
+    results = bt_hf.run(toy.recipe(tmp_path), overrides)
+    assert (
+        results.forward.scores["toy"]["round 1"].bleu.score
+        == load_results(toy_run).forward.scores["toy"]["round 1"].bleu.score
+    )
+    with pytest.raises(CorpusError, match="holds machine-made xx with real yy"):
+        bt_hf.run(toy.recipe(tmp_path, source="yy", target="xx"), overrides)
+
+
+def test_a_run_may_not_start_from_the_model_that_it_replaces(rerun, tmp_path):
+    with pytest.raises(RecipeError, match="would replace"):
+        rerun(f"forward={tmp_path}/run/model")
+
+
+def test_indonesian_does_not_clash_with_the_id_column(toy, tmp_path):
+    for name in ("bitext", "dev", "mono"):
+        shutil.copy(toy.folder / f"{name}.xx", tmp_path / f"{name}.id")
+        shutil.copy(toy.folder / f"{name}.yy", tmp_path / f"{name}.yy")
+    data = {"monolingual": {"yy": "mono.yy"}, "bitext": "bitext", "dev": "dev"}
+    bt_hf.run(toy.recipe(tmp_path, source="id", data=data), [*QUICK, "clean.language=false"])
+    row = datasets.load_dataset(str(tmp_path / "run/synthetic"), split="train", cache_dir=tmp_path / "cache")[0]
+    assert row["id"] == 0 and set(row["translation"]) == {"id", "yy"}
