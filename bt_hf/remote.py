@@ -1,53 +1,142 @@
-"""Names of repositories on the Hub, and what to say when a request for one fails."""
+"""Names of repositories on the Hub, their files, and what to say when a request for one fails."""
 
+import logging
 import re
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+from urllib.parse import unquote
 
-from bt_hf.errors import HubError
+from bt_hf.errors import BtHfError, HubError
 
 DATASET_SCHEME = "hf://datasets/"
+COMMIT = re.compile("[0-9a-f]{40}")
+LOG_IN = "Run `hf auth login`, or set HF_TOKEN, which takes precedence."
+_BAR_DELAY_SECONDS = 2
 
 RepoKind = Literal["model", "dataset"]
 
 
 class MissingRepoError(HubError):
-    """The repository does not exist, or is private."""
+    """The repository does not exist, or is private: the Hub does not say which."""
+
+
+def split_revision(name: str) -> tuple[str, str | None]:
+    """`OWNER/NAME[@revision]`, with or without the dataset scheme. A revision may hold slashes, or `%2F`."""
+    repo, _, revision = name.removeprefix(DATASET_SCHEME).partition("@")
+    return repo, unquote(revision) or None
+
+
+def pin(name: str, kind: RepoKind) -> str:
+    """The name with `@commit` in place of its branch, tag or no revision. Offline, the cache says which commit."""
+    from huggingface_hub import HfApi
+
+    repo, revision = split_revision(name)
+    if repo.count("/") > 1 or COMMIT.fullmatch((revision or "").rpartition("/")[0].partition("/")[0]):
+        raise HubError(
+            f"{name} names a path inside a repository. Give OWNER/NAME[@revision] alone, "
+            "and choose a part of a dataset with `config` and `split`."
+        )
+    with hub_errors(f"the {kind} {name}"):
+        commit = HfApi().resolve_revision(repo, repo_type=kind, revision=revision).resolved
+    return f"{name.partition('@')[0]}@{commit}"
+
+
+def download(name: str, kind: RepoKind, patterns: Sequence[str]) -> Path:
+    """The cache folder that holds the repository's matching files. Cached files of a commit need no network."""
+    from huggingface_hub import snapshot_download
+
+    repo, commit = split_revision(pin(name, kind))
+    with hub_errors(f"the {kind} {name}"), _without_warning("huggingface_hub._snapshot_download", "No files matched"):
+        folder = snapshot_download(
+            repo, repo_type=kind, revision=commit, allow_patterns=list(patterns), tqdm_class=_late_bar()
+        )
+    return Path(folder)
 
 
 @contextmanager
-def hub_errors(what: str) -> Iterator[None]:
+def hub_errors(what: str, action: str = "get") -> Iterator[None]:
     """Turn the Hub client's errors about `what`, such as "the model OWNER/NAME", into advice."""
     from huggingface_hub import errors
 
     try:
         yield
-    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
-        raise MissingRepoError(f"Cannot find {what}.") from error
-    except (errors.HfHubHTTPError, errors.OfflineModeIsEnabled, errors.LocalEntryNotFoundError) as error:
-        raise HubError(f"Cannot get {what}: {error}") from error
+    except BtHfError:
+        raise
+    except Exception as error:
+        # The client and `datasets` wrap a refusal in errors of their own, most of which blame the network.
+        cause: BaseException | None = error
+        while cause and not (advice := _advice(cause)):
+            cause = cause.__cause__
+        if cause is None:
+            raise
+        missing = isinstance(cause, errors.RepositoryNotFoundError) and not isinstance(cause, errors.GatedRepoError)
+        raise (MissingRepoError if missing else HubError)(f"Cannot {action} {what}: {advice}") from error
 
 
-def split_revision(name: str) -> tuple[str, str | None]:
-    """`OWNER/NAME[@revision]`, with or without the dataset scheme, as the repository and the revision."""
-    repo, _, revision = name.removeprefix(DATASET_SCHEME).partition("@")
-    return repo, revision or None
+def _advice(error: BaseException) -> str | None:
+    from httpx2 import TransportError
+    from huggingface_hub import errors
+
+    match error:
+        case errors.GatedRepoError():
+            return f"it is gated. Accept its terms on its page, and use that account's token. {LOG_IN}"
+        case errors.RepositoryNotFoundError():
+            return f"there is no such repository, or it is private. Check the name, or your token. {LOG_IN}"
+        case errors.RevisionNotFoundError():
+            return "it has no such branch, tag or commit. Check all that follows the `@`."
+        case errors.HfHubHTTPError():
+            return _refusal(error.response.status_code, error.server_message)
+        case errors.LocalTokenNotFoundError():
+            return f"there is no Hub token. {LOG_IN}"
+        case errors.HFValidationError():
+            return f"that is not a repository's name. {error}"
+        case errors.OfflineModeIsEnabled():
+            return "that needs the Hub, and HF_HUB_OFFLINE is set. Unset it."
+        case TransportError() | errors.XetDownloadError() | errors.FileMetadataError():
+            return f"the Hub cannot be reached ({error}). Check the network and HF_ENDPOINT, then try again."
+    return None
 
 
-def pin(name: str, kind: RepoKind) -> str:
-    """The name with `@commit` in place of its branch, tag or no revision."""
-    _, revision = split_revision(name)
-    if revision and re.fullmatch("[0-9a-f]{40}", revision):
-        return name
-    return f"{name.partition('@')[0]}@{download(name, kind, ['README.md', 'config.json']).name}"
+def _refusal(status: int, message: str | None) -> str:
+    answer = f"{status}: {message}" if message else status
+    if status == 401:
+        return f"the Hub does not accept your token ({answer}). {LOG_IN}"
+    if status == 403:
+        return f"your token is not allowed to do that ({answer}). Use one that is. {LOG_IN}"
+    if status == 429:
+        return f"the Hub's rate limit is reached ({answer}). Try again in a few minutes; a token raises the limit."
+    if status >= 500:
+        return f"the Hub has a fault ({answer}). Try again later."
+    return f"the Hub refused ({answer})."
 
 
-def download(name: str, kind: RepoKind, patterns: Sequence[str]) -> Path:
-    """The cache folder that holds the repository's matching files. Cached files need no network."""
-    from huggingface_hub import snapshot_download
+@contextmanager
+def _without_warning(logger: str, opening: str) -> Iterator[None]:
+    def is_wanted(record: logging.LogRecord) -> bool:
+        return not record.getMessage().startswith(opening)
 
-    repo, revision = split_revision(name)
-    with hub_errors(f"the {kind} {name}"):
-        return Path(snapshot_download(repo, repo_type=kind, revision=revision, allow_patterns=list(patterns)))
+    logging.getLogger(logger).addFilter(is_wanted)
+    try:
+        yield
+    finally:
+        logging.getLogger(logger).removeFilter(is_wanted)
+
+
+def _late_bar() -> Any:
+    """The client's bar, shown only once a download has taken a while."""
+    from huggingface_hub.utils import tqdm
+
+    due = time.monotonic() + _BAR_DELAY_SECONDS
+
+    class LateBar(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **{"disable": None} | options | {"leave": False, "delay": _BAR_DELAY_SECONDS})
+
+        def display(self, *args: Any, **options: Any) -> Any:
+            # The client calls `refresh`, which ignores `delay`.
+            return time.monotonic() >= due and super().display(*args, **options)
+
+    return LateBar

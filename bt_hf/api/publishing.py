@@ -1,16 +1,25 @@
 """`bt-hf publish`."""
 
 import os
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bt_hf.errors import HubError
-from bt_hf.recipe import PublishSettings
+from bt_hf.recipe import PublishSettings, load_recipe, validate
+from bt_hf.recipe.publishing import Part
+
+if TYPE_CHECKING:
+    from bt_hf.hub.contents import Repository
+    from bt_hf.pipeline.results import Generated
 
 
 @dataclass(frozen=True)
 class Published:
-    repos: list[str]
+    repos: list["Repository"]  # each has a `kind`, `name`, `url`, `card`, `files` and `tags`
+    public: bool
+    uploaded: bool  # false after a dry run
 
 
 def publish(
@@ -18,15 +27,64 @@ def publish(
     to: str,
     *,
     public: bool = False,
-    only: Literal["model", "corpus"] | None = None,
+    only: Part | None = None,
     corpus_license: str | None = None,
     overwrite: bool = False,
     dry_run: bool = False,
 ) -> Published:
-    """Upload the model to `to`, which is OWNER/NAME, and the corpus to OWNER/NAME-synthetic."""
-    raise HubError("Publishing is not built yet.")
+    """Upload the model in the output folder of `run` to OWNER/NAME, and the corpus to OWNER/NAME-synthetic.
+
+    The folder may also be that of `generate`. A dry run needs no network and no token.
+    """
+    given = {"to": to or "", "public": public, "only": only, "corpus_license": corpus_license, "overwrite": overwrite}
+    settings, folder = validate(PublishSettings, given, "publish"), Path(run)
+
+    from bt_hf.hub.contents import repositories
+    from bt_hf.hub.uploading import upload
+    from bt_hf.pipeline.results import Results
+
+    results = _finished_results(folder)
+    with nullcontext() if dry_run else _kept_still(folder):
+        recipe = load_recipe(folder / "recipe.yaml") if isinstance(results, Results) else None
+        repos = repositories(folder, results, recipe, settings)
+        if not dry_run:
+            upload(repos, settings)
+    return Published(repos, settings.public, uploaded=not dry_run)
 
 
 def check_before_run(settings: PublishSettings) -> None:
-    """Refuse now what would be refused when the run has finished."""
-    raise HubError("Publishing is not built yet.")
+    """Refuse now, without writing to the Hub, what would be refused when the run has finished."""
+    from huggingface_hub import HfApi
+
+    from bt_hf.hub import access
+    from bt_hf.hub.contents import names_for
+
+    api, names = HfApi(library_name="bt_hf"), names_for(settings)
+    user = access.account(api, str(settings.to))
+    if names.model and not access.existing(api, "model", names.model, settings):
+        access.require_right_to_create(user, names.model)
+    if names.corpus and not access.existing(api, "dataset", names.corpus, settings):
+        access.require_right_to_create(user, names.corpus)
+    if names.corpus and settings.corpus_license:
+        access.require_valid_card(f"---\nlicense: '{settings.corpus_license}'\n---\n", "dataset", names.corpus)
+
+
+def _finished_results(folder: Path) -> "Generated":
+    from bt_hf.pipeline.status import status
+
+    found = status(folder)
+    if found.state == "running":
+        raise HubError(f"A launch is at work in {folder}. Publish when it has finished.")
+    if not found.results:
+        raise HubError(f"{folder} is not finished. Run its command again to finish it, then publish.")
+    return found.results
+
+
+def _kept_still(folder: Path) -> AbstractContextManager[object]:
+    """Keep launches out, which would replace files during the upload. A folder that we may only read has no lock."""
+    from bt_hf.pipeline.folder import STAGES, claimed, read_manifest
+    from bt_hf.ranks import Ranks
+
+    if not os.access(folder / STAGES, os.W_OK):
+        return nullcontext()
+    return claimed(folder, read_manifest(folder)["command"], Ranks())

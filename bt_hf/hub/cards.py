@@ -1,18 +1,110 @@
 """The cards of a model and of a synthetic corpus, made from a run's results."""
 
-from bt_hf.pipeline.results import DirectionRecord, Generated, Results
-from bt_hf.recipe import Recipe, to_yaml
+from dataclasses import dataclass
+from typing import Any
+
+from huggingface_hub import CardData, DatasetCard, ModelCard, RepoCard
+
+from bt_hf.hub import metadata, privacy
+from bt_hf.hub.credit import Credit
+from bt_hf.hub.markup import Markdown, escaped, render
+from bt_hf.pipeline.results import CONTROL, START, CorpusRecord, DirectionRecord, Generated, Results
+from bt_hf.pipeline.verdict import verdict
+from bt_hf.recipe import Recipe, Source
 
 
-def model_card(direction: DirectionRecord, results: Results, recipe: Recipe) -> str:
-    metadata = {"language": [direction.source, direction.target], "pipeline_tag": "translation"}
-    return f"---\n{to_yaml(metadata)}---\n\n{results.verdict}\n"
+@dataclass(frozen=True)
+class Names:
+    """Where the model and the corpus are published. A card in the output folder knows neither."""
+
+    model: str | None = None
+    corpus: str | None = None
 
 
-def corpus_card(results: Generated, recipe: Recipe | None) -> str:
-    configs = [
-        {"config_name": corpus.config, "data_files": f"{corpus.config}/train-*.parquet"}
-        | ({"default": True} if corpus is results.corpora[-1] else {})
-        for corpus in results.corpora
-    ]
-    return f"---\n{to_yaml({'configs': configs})}---\n"
+_UNPUBLISHED = Names()
+
+
+def model_card(
+    direction: DirectionRecord,
+    results: Results,
+    recipe: Recipe,
+    names: Names = _UNPUBLISHED,
+    credit: Credit | None = None,
+    system: str | None = None,
+) -> str:
+    """The card of the kept model, or of another `system` that the run trained."""
+    system, credit = system or direction.chosen, credit or Credit.owed_to(direction.start)
+    is_forward = direction.source == recipe.source
+    is_round = system not in (START, CONTROL)
+    corpora = [corpus for corpus in results.corpora if corpus.source == direction.source]
+    borrowed = recipe.data.synthetic if is_forward else []
+
+    datasets = privacy.hub_datasets(recipe.data.bitext) if system in direction.trainings else []
+    if is_round:
+        datasets += privacy.hub_datasets([*recipe.monolingual(direction.target), *borrowed])
+        datasets += [names.corpus] if names.corpus else []
+    title = names.model.partition("/")[2] if names.model else f"{direction.source}-{direction.target}"
+
+    shown = _with_public_names(direction, recipe)
+    other = results.backward if is_forward else results.forward
+    given_prefix = recipe.forward_prefix if is_forward else recipe.backward_prefix
+    text = render(
+        "model.md.jinja",
+        title=title,
+        names=names,
+        direction=shown,
+        system=system,
+        is_round=is_round,
+        verdict=Markdown(verdict(shown, other, recipe.train.max_general_drop)),
+        prefix=None if privacy.is_personal(given_prefix or "") else direction.start.prefix,
+        credit=credit,
+        **_making(results, corpora),
+        borrowed=[privacy.on_hub(source.path) for source in borrowed],
+        recipe=privacy.public_recipe(recipe),
+    )
+    data = metadata.model_metadata(direction, system, recipe, credit, title, list(dict.fromkeys(datasets)))
+    return _card(ModelCard, data, text)
+
+
+def corpus_card(
+    results: Generated, recipe: Recipe | None, names: Names = _UNPUBLISHED, license_id: str | None = None
+) -> str:
+    """`recipe` is None for the output of `generate`."""
+    license_id = license_id or (recipe.publish.corpus_license if recipe else None)
+    default, settings = metadata.default_corpus(results), results.generate
+    outcome = None
+    if recipe and isinstance(results, Results):
+        shown = _with_public_names(results.forward, recipe)
+        outcome = Markdown(verdict(shown, results.backward, recipe.train.max_general_drop))
+    text = render(
+        "corpus.md.jinja",
+        names=names,
+        default=default,
+        has_marked_column=not recipe and (settings.adds_noise or settings.adds_tag or not default.backward),
+        verdict=outcome,
+        license=license_id,
+        **_making(results, results.corpora),
+        recipe=privacy.public_recipe(recipe) if recipe else privacy.public_generation(settings),
+    )
+    return _card(DatasetCard, metadata.corpus_metadata(results, license_id, _real_text(results.corpora, recipe)), text)
+
+
+def _making(results: Generated, corpora: list[CorpusRecord]) -> dict[str, Any]:
+    """For the section that the two cards share."""
+    counts = results.cleaning | {f"synthetic {corpus.config}": corpus.counts for corpus in corpora}
+    return {"results": results, "corpora": corpora, "counts": counts}
+
+
+def _real_text(corpora: list[CorpusRecord], recipe: Recipe | None) -> list[Source]:
+    return [source for corpus in corpora for source in recipe.monolingual(corpus.target)] if recipe else []
+
+
+def _with_public_names(direction: DirectionRecord, recipe: Recipe) -> DirectionRecord:
+    """The names are escaped here, since the verdict puts them among Markdown of its own."""
+    names = privacy.public_set_names(recipe)
+    scores = {escaped(names.get(name, name)): systems for name, systems in direction.scores.items()}
+    return direction.model_copy(update={"scores": scores})
+
+
+def _card(kind: type[RepoCard], data: CardData, text: str) -> str:
+    return str(kind(f"---\n{data.to_yaml()}\n---\n\n{text}"))
