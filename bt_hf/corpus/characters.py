@@ -38,9 +38,7 @@ def _kinds() -> np.ndarray:
     # Vowel signs are marks, and in Thai or Hindi they are as much of a word as its letters.
     by_category = {"L": LETTER, "M": LETTER, "N": DIGIT, "Z": SPACE, "C": SPACE}
     categories = (unicodedata.category(chr(point))[0] for point in range(_FIRST_RARE_IDEOGRAPH))
-    kinds = np.array(
-        [*(by_category.get(category, PUNCTUATION) for category in categories), IDEOGRAPH], np.uint8
-    )
+    kinds = np.array([*(by_category.get(category, PUNCTUATION) for category in categories), IDEOGRAPH], np.uint8)
     for kind, ranges in ((SYLLABLE, _SYLLABLES), (IDEOGRAPH, _IDEOGRAPHS)):
         for start, stop in ranges:
             block = kinds[start:stop]

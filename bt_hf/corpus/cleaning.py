@@ -40,9 +40,7 @@ def clean(
     `counts` is filled along the way. If nothing is kept, one empty batch still gives the columns.
     """
     judge = Judge(languages, settings, held_out or HeldOut([]), too_long)
-    batches = (
-        (index, texts) for index, source in enumerate(sources) for texts in read_batches(source, languages)
-    )
+    batches = ((index, texts) for index, source in enumerate(sources) for texts in read_batches(source, languages))
     first_id = kept_so_far = 0
     with rejects_writer(rejects, languages) as write_rejects, progress("Cleaning", None, "rows") as bar:
         for corpus, texts in batches:
@@ -53,9 +51,7 @@ def clean(
                 reasons = reasons[: kept.max(initial=-1) + 1]
             dropped = np.flatnonzero(reasons != KEPT).tolist()
             name = describe([sources[corpus]])
-            write_rejects(
-                (first_id + row, reasons[row], name, [side[row] for side in columns]) for row in dropped
-            )
+            write_rejects((first_id + row, reasons[row], name, [side[row] for side in columns]) for row in dropped)
             _count(counts, len(kept), reasons[dropped])
             if first_id < _EARLY_VERDICT_ROWS <= first_id + len(reasons):
                 counts.require_most_kept(settings, describe(sources[: corpus + 1]), rejects)

@@ -25,9 +25,7 @@ def chosen_column(language: str, languages: Sequence[str], source: Source) -> st
     return source.columns[keys[0]] if keys else None
 
 
-def match_codes(
-    offered: Sequence[str], languages: Sequence[str], source: Source, where: str
-) -> list[str | None]:
+def match_codes(offered: Sequence[str], languages: Sequence[str], source: Source, where: str) -> list[str | None]:
     """The offered code for each language, or None. A tie, as between pt-BR and pt-PT for pt, is an error."""
     candidates = [_candidates(offered, language, languages, source) for language in languages]
     for language, fits in zip(languages, candidates, strict=True):
@@ -54,9 +52,7 @@ def _can_be(code: str, language: str, languages: Sequence[str]) -> bool:
     return not names_a_variety or codes.script(code) == codes.script(language)
 
 
-def match_names(
-    names: Sequence[str], languages: Sequence[str], source: Source, where: str
-) -> list[int | None]:
+def match_names(names: Sequence[str], languages: Sequence[str], source: Source, where: str) -> list[int | None]:
     """The index of the column named for each language, or None: `de`, `text_de`, `German`, `target`."""
     names = [name.strip().casefold() for name in names]
     if len(languages) == 1 and not source.columns and _TEXT_NAMES.intersection(names):

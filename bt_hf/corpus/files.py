@@ -71,9 +71,7 @@ class File:
 
     def require_random_access(self) -> None:
         if self.is_pipe or self._decompressor:
-            raise CorpusError(
-                f"{self}: {self.format} must be an ordinary file, not piped or compressed again."
-            )
+            raise CorpusError(f"{self}: {self.format} must be an ordinary file, not piped or compressed again.")
 
     def lines(self) -> Iterator[str]:
         with self.open() as stream:

@@ -1,12 +1,12 @@
 """Keeping the sentences of the dev and test sets out of training."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 
 from bt_hf.corpus.characters import Characters
+from bt_hf.corpus.lines import normalize
 from bt_hf.corpus.sentences import split_sentences
 from bt_hf.recipe.languages import base
 
@@ -51,5 +51,5 @@ def _keys(texts: Sequence[str]) -> list[str]:
 
 
 def _without_case(text: str) -> str:
-    folded = unicodedata.normalize("NFKC", text).casefold().replace("\n", " ")
+    folded = normalize("NFKC", text).casefold().replace("\n", " ")
     return folded.replace("i\u0307", "i").replace("ı", "i")  # Turkish pairs I with ı, and İ with i

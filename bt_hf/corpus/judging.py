@@ -63,6 +63,6 @@ class Judge:
             return columns, held_out
         sentences = [split_sentences(line, language) for line in lines]
         sizes = np.array([len(parts) for parts in sentences])
-        paragraphs = np.flatnonzero(sizes > 1)
+        paragraphs = np.flatnonzero(sizes > 1).tolist()
         held_out[paragraphs] = self._held_out.holds([lines[row] for row in paragraphs], language)
         return [list(chain.from_iterable(sentences))], held_out.repeat(sizes)

@@ -4,7 +4,7 @@ import codecs
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from bt_hf.errors import CorpusError
 
@@ -13,6 +13,8 @@ _CHUNK = 1 << 16  # bytes
 
 _COLOUR_CODES_AND_BOMS = re.compile(r"\x1b\[[0-9;]{0,20}m|\ufeff")
 _SPACES_AND_CONTROLS = re.compile(r"[\x00-\x20\x7f-\xa0\u2007\u2028\u2029\u202f]+")
+_PIECE_LENGTH = 2000
+_PIECE = re.compile(rf".{{1,{_PIECE_LENGTH}}}(?=[ 。]|\Z)|.{{1,{_PIECE_LENGTH}}}", re.DOTALL)
 _LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -21,7 +23,14 @@ def tidy(text: str) -> str:
     if not text.isprintable() or "  " in text:
         text = _SPACES_AND_CONTROLS.sub(" ", _COLOUR_CODES_AND_BOMS.sub("", text))
         text = _LONE_SURROGATE.sub("\ufffd", text)
-    return unicodedata.normalize("NFC", text.strip())
+    return normalize("NFC", text.strip())
+
+
+def normalize(form: Literal["NFC", "NFKC"], text: str) -> str:
+    """A long text goes in pieces, since Python takes quadratic time over a run of accents."""
+    if len(text) <= _PIECE_LENGTH:
+        return unicodedata.normalize(form, text)
+    return "".join(unicodedata.normalize(form, piece) for piece in _PIECE.findall(text))
 
 
 def read_lines(stream: BinaryIO, name: str, encoding: str = "utf-8") -> Iterator[list[str]]:

@@ -29,15 +29,11 @@ def locate(source: Source, languages: Sequence[str]) -> list[Part]:
     if path.is_dir():
         return _in_folder(path, source)
     if "://" in source.path:
-        raise CorpusError(
-            f"{source.path}: download it first. Only hf://datasets/OWNER/NAME is read remotely."
-        )
+        raise CorpusError(f"{source.path}: download it first. Only hf://datasets/OWNER/NAME is read remotely.")
     if parts := _by_glob(path, source, languages):
         return parts
     expected = " and ".join(f"{path.name}.{language}" for language in languages)
-    raise CorpusError(
-        f"Cannot find {path}: it is no file, no glob that matches, and no prefix of {expected}."
-    )
+    raise CorpusError(f"Cannot find {path}: it is no file, no glob that matches, and no prefix of {expected}.")
 
 
 def _by_prefix(prefix: Path, source: Source, languages: Sequence[str]) -> Part:
@@ -54,9 +50,7 @@ def _by_prefix(prefix: Path, source: Source, languages: Sequence[str]) -> Part:
             present = ", ".join(path.name for paths in siblings.values() for path in paths)
             raise CorpusError(f"Cannot find {prefix}.{language}, to go with {present}.")
         if len(siblings[code]) > 1:
-            raise CorpusError(
-                f"{' and '.join(map(str, siblings[code]))} are both `{language}`. Move one away."
-            )
+            raise CorpusError(f"{' and '.join(map(str, siblings[code]))} are both `{language}`. Move one away.")
         files.append(File(siblings[code][0], source))
     return tuple(files)
 
@@ -88,9 +82,7 @@ def _in_folder(folder: Path, source: Source) -> list[Part]:
     """The Parquet files of a dataset folder, such as a run's `synthetic`."""
     paths = _matching(folder / "**" / "*.parquet")
     split = source.split or "train"
-    in_split = [
-        path for path in paths if split in re.split(r"[-./\\]", str(path.relative_to(folder.absolute())))
-    ]
+    in_split = [path for path in paths if split in re.split(r"[-./\\]", str(path.relative_to(folder.absolute())))]
     paths = in_split if in_split or source.split else paths
     if not paths:
         raise CorpusError(

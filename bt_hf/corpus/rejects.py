@@ -12,9 +12,7 @@ _FORMULA_NUMBER_OR_DATE = re.compile(r"[=+\-@]|\W*+\d[\W\d]*+$")
 
 
 @contextmanager
-def rejects_writer(
-    path: Path | None, languages: Sequence[str]
-) -> Iterator[Callable[[Iterable[Reject]], None]]:
+def rejects_writer(path: Path | None, languages: Sequence[str]) -> Iterator[Callable[[Iterable[Reject]], None]]:
     if path is None:
         yield lambda rejects: None
         return

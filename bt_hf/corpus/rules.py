@@ -21,9 +21,7 @@ _MAX_RATIO, _RATIO_SLACK = 3, 10
 _MIN_LETTER_SHARE, _SHARE_SLACK = 0.4, 2  # the slack keeps "It's 7:45."
 _MIN_COPY_LENGTH = 40  # names and short terms are often the same in both languages
 
-_MARKUP = re.compile(
-    r"</?[A-Za-z!][^<>]{0,500}>|(?:https?://|www\.)[!-~]+|(?<![\w.])[\w.]{1,64}@[\w.-]{1,255}"
-)
+_MARKUP = re.compile(r"</?[A-Za-z!][^<>]{0,500}>|(?:https?://|www\.)[!-~]+|(?<![\w.])[\w.]{1,64}@[\w.-]{1,255}")
 
 
 class Side:

@@ -13,9 +13,10 @@ _BUCKET_BITS = 22  # counts are kept by hash, so their size is fixed
 _MAX_TRAINING_LINES = 200_000
 _ROWS_AT_ONCE = 5000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_BIGRAM_PRIOR = 20  # how often a word must be seen before its own bigrams outweigh the unigrams
+_BIGRAM_PRIOR = 200  # how often a word must be seen before its own bigrams outweigh the unigrams
+_BIGRAM_WEIGHT = 0.3  # samples are small, so most bigrams are unseen by chance
 _UNSEEN_WORDS = 100_000
-_LENGTH_PRIOR = 4  # tokens. Without it, the best averages belong to lines of a word or two.
+_LENGTH_PRIOR = 2  # tokens. Without it, the best averages belong to lines of a word or two.
 
 
 @dataclass
@@ -38,13 +39,12 @@ class _BigramModel:
 
     def log_probabilities(self, bigrams: _Bigrams) -> np.ndarray:
         unigram = 0.9 * self._words[bigrams.words] / max(self._total, 1) + 0.1 / _UNSEEN_WORDS
-        smoothed = self._pairs[bigrams.pairs] + _BIGRAM_PRIOR * unigram
-        return np.log(smoothed / (self._words[bigrams.previous] + _BIGRAM_PRIOR))
+        seen = self._words[bigrams.previous]
+        bigram = (self._pairs[bigrams.pairs] + _BIGRAM_PRIOR * unigram) / (seen + _BIGRAM_PRIOR)
+        return np.log(_BIGRAM_WEIGHT * bigram + (1 - _BIGRAM_WEIGHT) * unigram)
 
 
-def select_in_domain(
-    table: pa.Table, language: str, sample: pa.ChunkedArray, count: int, seed: int
-) -> np.ndarray:
+def select_in_domain(table: pa.Table, language: str, sample: pa.ChunkedArray, count: int, seed: int) -> np.ndarray:
     """The sorted indices of the `count` rows most like the sample."""
     if count >= table.num_rows:
         return np.arange(table.num_rows)
@@ -65,9 +65,7 @@ def select_in_domain(
     return np.union1d(better, np.flatnonzero(scores == worst)[: count - len(better)])[:count]
 
 
-def _draw(
-    texts: pa.ChunkedArray, size: int, random: np.random.Generator, half: int | None = None
-) -> pa.ChunkedArray:
+def _draw(texts: pa.ChunkedArray, size: int, random: np.random.Generator, half: int | None = None) -> pa.ChunkedArray:
     """Up to `size` random lines, from all the rows or from the even (0) or odd (1) ones."""
     rows = range(len(texts)) if half is None else range(half, len(texts), 2)
     chosen = np.zeros(len(texts), bool)
@@ -88,9 +86,7 @@ def _tokenize(texts: pa.ChunkedArray, by_character: bool) -> Iterator[tuple[int,
         words = np.add.reduceat(_mix(points + (places.astype(np.uint64) << 21)), starts)
         previous = np.roll(words, 1)  # the last token ends a line, and so can start the first
         ends_line = points[starts] == NEWLINE
-        buckets = (
-            _mix(hashes) >> (64 - _BUCKET_BITS) for hashes in (words, previous, _mix(previous) + words)
-        )
+        buckets = (_mix(hashes) >> (64 - _BUCKET_BITS) for hashes in (words, previous, _mix(previous) + words))
         yield start, _Bigrams(ends_line.cumsum() - ends_line, *(part.astype(np.intp) for part in buckets))
 
 

@@ -1,14 +1,20 @@
 """Rows on their way out: Arrow files for the next stage, and TSV for people."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
 import pyarrow as pa
-import pyarrow.compute as pc
+
+from bt_hf.corpus.files import STDIN, File, Row
+from bt_hf.corpus.formats import delimited
+from bt_hf.errors import CorpusError
+from bt_hf.recipe.sources import Source
 
 _ROWS_PER_BATCH = 10_000
+_LINES_PER_WRITE = 1000
 
 
 def write_arrow(batches: Iterable[pa.RecordBatch], path: Path) -> int:
@@ -24,7 +30,8 @@ def write_arrow(batches: Iterable[pa.RecordBatch], path: Path) -> int:
 
 
 def _evenly_sized(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    pending, room = [], _ROWS_PER_BATCH
+    pending: list[pa.RecordBatch] = []
+    room = _ROWS_PER_BATCH
     for batch in batches:
         while batch.num_rows >= room:
             yield pa.concat_batches([*pending, batch[:room]])
@@ -41,8 +48,22 @@ def open_arrow(path: Path) -> pa.Table:
 
 
 def write_tsv(batches: Iterable[pa.RecordBatch], languages: Sequence[str], stream: BinaryIO) -> None:
-    """UTF-8 with no header and no quoting, which tidy text never needs."""
-    for batch in batches:
-        rows = pc.binary_join_element_wise(*(batch[language] for language in languages), "\t")
-        stream.write("\n".join([*rows.to_pylist(), ""]).encode())
+    """Lines of UTF-8. Pairs get a header only if their first rows would be misread without one."""
+    rows: Iterator[Row] = chain.from_iterable(
+        zip(*(batch[language].to_pylist() for language in languages), strict=True) for batch in batches
+    )
+    if len(languages) > 1:
+        top = list(islice(rows, delimited.SAMPLE_LINES))
+        rows = chain([] if _reads_back(top, languages) else [languages], top, rows)
+    lines = map(delimited.as_line if len(languages) > 1 else itemgetter(0), rows)
+    while some := list(islice(lines, _LINES_PER_WRITE)):
+        stream.write("\n".join([*some, ""]).encode())
     stream.flush()
+
+
+def _reads_back(rows: list[Row], languages: Sequence[str]) -> bool:
+    file = File(Path(STDIN), Source(path=STDIN, format="tsv"))
+    try:
+        return list(map(tuple, delimited.parse(map(delimited.as_line, rows), file, languages))) == rows
+    except CorpusError:
+        return False

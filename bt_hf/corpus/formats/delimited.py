@@ -11,7 +11,7 @@ from bt_hf.corpus.files import File, Row
 from bt_hf.corpus.formats import table
 from bt_hf.errors import CorpusError
 
-_SAMPLE_LINES = 200
+SAMPLE_LINES = 200
 _SEPARATORS = "\t;,|"  # on a tie, the one that is rarer in prose
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
 _CODE_FENCE = re.compile(r"```\w*")
@@ -23,8 +23,11 @@ _SPREADSHEET_TSV = re.compile(rf'(?:{_SPREADSHEET_CELL}[\t\n])*+(?:"(?:[^"]|"")*
 
 
 def read(file: File, languages: Sequence[str]) -> Iterator[Row]:
-    lines = file.lines()
-    sample = list(islice(lines, _SAMPLE_LINES))
+    return parse(file.lines(), file, languages)
+
+
+def parse(lines: Iterator[str], file: File, languages: Sequence[str]) -> Iterator[Row]:
+    sample = list(islice(lines, SAMPLE_LINES))
     if sample and _CODE_FENCE.fullmatch(sample[0]):
         raise CorpusError(f"{file}, line 1 is a Markdown code fence. Remove the ``` lines.")
     if sample and (hint := _EXCEL_HINT.fullmatch(sample[0])):
@@ -71,7 +74,7 @@ def _is_spreadsheet_tsv(sample: list[str]) -> bool:
     if '"' not in text or not _SPREADSHEET_TSV.fullmatch(text):
         return False
     filled = [line for line in sample if line.strip()]
-    all_quoted = len(filled) > 2 and all(line[0] == line[-1] == '"' for line in filled)
+    all_quoted = len(filled) > 2 and "\t" in text and all(line[0] == line[-1] == '"' for line in filled)
     is_ragged = len({line.count("\t") for line in filled}) > 1
     holds_breaks = any("\n" in cell or "\t" in cell for cell in _QUOTED_CELL.findall(text))
     return all_quoted or (is_ragged and holds_breaks)
@@ -87,7 +90,19 @@ def _bare_rows(lines: Iterable[str], separator: str, file: File) -> Iterator[tab
 
 def _without_spreadsheet_quotes(cell: str) -> str:
     """A spreadsheet wraps a cell that holds a quote, and doubles that quote. Nobody writes so by hand."""
-    return cell[1:-1].replace('""', '"') if '""' in cell and _QUOTED_CELL.fullmatch(cell) else cell
+    return cell[1:-1].replace('""', '"') if _is_wrapped(cell) else cell
+
+
+def _is_wrapped(cell: str) -> bool:
+    return '""' in cell[1:-1] and bool(_QUOTED_CELL.fullmatch(cell))
+
+
+def as_line(row: Row) -> str:
+    """A row of TSV. Only a text that looks wrapped by a spreadsheet needs wrapping, to stay as it is."""
+    line = "\t".join(row)
+    if '""' not in line:
+        return line
+    return "\t".join('"' + cell.replace('"', '""') + '"' if _is_wrapped(cell) else cell for cell in row)
 
 
 def _quoted_rows(lines: Iterable[str], separator: str, file: File) -> Iterator[table.NumberedCells]:

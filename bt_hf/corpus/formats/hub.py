@@ -10,9 +10,9 @@ from bt_hf.corpus.formats import records
 from bt_hf.errors import CorpusError
 from bt_hf.recipe.languages import same_language
 from bt_hf.recipe.sources import Source
-from bt_hf.remote import hub_errors
+from bt_hf.remote import DATASET_SCHEME, hub_errors, split_revision
 
-_ADDRESS = re.compile(r"hf://datasets/(?P<name>[\w.-]+/[\w.-]+)(?:@(?P<revision>.+?))?/?")
+_ADDRESS = re.compile(rf"{DATASET_SCHEME}[\w.-]+/[\w.-]+(@.+)?")
 _ROWS_AT_ONCE = 1000
 
 
@@ -23,15 +23,15 @@ def is_dataset(source: Source) -> bool:
 def read(source: Source, languages: Sequence[str]) -> Iterator[Row]:
     from datasets.exceptions import DatasetsError
 
-    address = _ADDRESS.fullmatch(source.path)
-    if not address:
+    if not _ADDRESS.fullmatch(source.path):
         raise CorpusError(
             f"{source.path} is not of the form hf://datasets/OWNER/NAME[@revision]. "
             "Choose a part of a dataset with `config` and `split`."
         )
+    name, revision = split_revision(source.path)
     try:
-        with hub_errors(f"the dataset {address['name']}"):
-            dataset = _open(address["name"], address["revision"], source, languages)
+        with hub_errors(f"the dataset {name}"):
+            dataset = _open(name, revision, source, languages)
             tables = dataset.with_format("arrow").iter(_ROWS_AT_ONCE)
             rows = (record for table in tables for record in table.to_pylist())
             yield from records.read(rows, languages, source, source.path)
@@ -43,9 +43,7 @@ def read(source: Source, languages: Sequence[str]) -> Iterator[Row]:
 def _open(name: str, revision: str | None, source: Source, languages: Sequence[str]) -> Any:
     from datasets import get_dataset_config_names, load_dataset
 
-    config = source.config or _config_for(
-        get_dataset_config_names(name, revision=revision), source, languages
-    )
+    config = source.config or _config_for(get_dataset_config_names(name, revision=revision), source, languages)
     splits = load_dataset(name, config, revision=revision, streaming=True)
     split = source.split or (next(iter(splits)) if len(splits) == 1 else "train")
     if split not in splits:

@@ -32,7 +32,7 @@ def elements(file: File, *names: str) -> Iterator[Element]:
         no_network=True,
         remove_comments=True,
         remove_pis=True,
-        collect_ids=False,
+        # `collect_ids=False` must not be added here: it makes libxml2 load the external DTD.
     )
     since_last_unit, at_end = 0, False
     with file.open() as stream:

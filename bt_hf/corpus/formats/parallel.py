@@ -13,9 +13,7 @@ FORMATS = ("text", "sgml")
 
 def read(part: Part, languages: Sequence[str]) -> Iterator[Row]:
     if len(part) < len(languages):
-        raise CorpusError(
-            f"{part[0]} holds one language. Give the prefix that it shares with its translation."
-        )
+        raise CorpusError(f"{part[0]} holds one language. Give the prefix that it shares with its translation.")
     sides = [_texts(file) for file in part]
     for count, row in enumerate(zip_longest(*sides)):
         if None in row:
@@ -33,9 +31,7 @@ def _texts(file: File) -> Iterator[str]:
     return sgml.segments(file) if file.format == "sgml" else file.lines()
 
 
-def _require_only_blanks_left(
-    part: Part, count: int, row: Sequence[str | None], sides: list[Iterator[str]]
-) -> None:
+def _require_only_blanks_left(part: Part, count: int, row: Sequence[str | None], sides: list[Iterator[str]]) -> None:
     """Editors leave blank lines at the end of a file, and those misalign nothing."""
     lengths, has_text = [count] * len(part), False
     for side, text in enumerate(row):

@@ -39,7 +39,7 @@ def _choose_fields(names: list[str], languages: Sequence[str], source: Source, w
 
 
 def _flatten(record: Record) -> Record:
-    flat = {}
+    flat: Record = {}
     for key, value in record.items():
         if isinstance(value, dict):
             if isinstance(value.get("language"), list):  # datasets' TranslationVariableLanguages

@@ -15,9 +15,7 @@ NumberedCells = tuple[int, list[str]]  # a line number and the cells that start 
 TOP_ROWS = 20  # where a header may be, under titles and export details
 
 
-def read(
-    rows: Iterator[NumberedCells], languages: Sequence[str], source: Source, where: str
-) -> Iterator[Row]:
+def read(rows: Iterator[NumberedCells], languages: Sequence[str], source: Source, where: str) -> Iterator[Row]:
     top = list(islice(rows, TOP_ROWS))
     while top and not any(filled_columns(cells) for _, cells in top):
         top = list(islice(rows, TOP_ROWS))
@@ -25,16 +23,17 @@ def read(
         return
     header = find_header([cells for _, cells in top], languages, source, where)
     if header:
-        position, columns = header
-        if position:
-            logger.info("%s: the table starts at its header, line %d.", where, top[position][0])
-        width, top = len(top[position][1]), top[position + 1 :]
+        start, columns = header
+        width = len(top[start][1])
     else:
         filled = [cells for _, cells in top if filled_columns(cells)]
         columns = _unnamed_columns(filled, languages, source, where)
         width = max(*columns, *chain.from_iterable(map(filled_columns, filled))) + 1
-        top = [row for row in top if filled_columns(row[1])][1 if source.header else 0 :]
-    for number, cells in chain(top, rows):
+        # A title fills one cell, so the table starts with the first row that has every language.
+        start = next((row for row, (_, cells) in enumerate(top) if len(filled_columns(cells)) >= len(columns)), 0)
+    if any(filled_columns(cells) for _, cells in top[:start]):
+        logger.info("%s: the table starts at line %d. What is above it is taken for a title.", where, top[start][0])
+    for number, cells in chain(top[start + 1 if header or source.header else start :], rows):
         if len(cells) < width:  # editors trim the separators before empty cells
             cells = cells + [""] * (width - len(cells))
         elif len(cells) > width and filled_columns(cells[width:]):

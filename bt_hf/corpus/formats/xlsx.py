@@ -29,7 +29,7 @@ def read(file: File, languages: Sequence[str]) -> Iterator[Row]:
     # A part that is missing is a KeyError, and one that is not XML a SyntaxError.
     except (BadZipFile, KeyError, SyntaxError, ValueError) as error:
         raise CorpusError(
-            f"{file} is empty, damaged, protected by a password, or not xlsx ({error}). Save it again as xlsx."
+            f"{file} is empty, damaged, encrypted or not xlsx ({error}). Save it again as xlsx."
         ) from error
 
 
@@ -52,9 +52,7 @@ def _choose_sheet(workbook: Any, file: File, languages: Sequence[str]) -> Any:
         fits = [sheet for sheet in sheets if sheet.title.casefold() == wanted.casefold()]
     else:
         tops = {sheet: [cells for _, cells in islice(_rows(sheet), table.TOP_ROWS)] for sheet in sheets}
-        named = [
-            sheet for sheet in sheets if table.find_header(tops[sheet], languages, file.source, str(file))
-        ]
+        named = [sheet for sheet in sheets if table.find_header(tops[sheet], languages, file.source, str(file))]
         filled = [
             sheet
             for sheet in sheets
