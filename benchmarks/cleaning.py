@@ -76,7 +76,9 @@ def run_opusfilter(program: str, prefix: Path, languages: list[str], lines: int)
     ]
     steps = [("remove_duplicates", {}), ("filter", {"filters": filters})]
     if len(languages) == 1:
-        steps.insert(0, ("preprocess", {"preprocessors": [{"SentenceSplitter": {"languages": languages}}]}))
+        steps.insert(
+            0, ("preprocess", {"preprocessors": [{"MonolingualSentenceSplitter": {"language": languages[0]}}]})
+        )
     else:
         filters.insert(1, {"LengthRatioFilter": {"unit": "char", "threshold": 3}})
     inputs, recipe = [f"{prefix}.{language}" for language in languages], []
