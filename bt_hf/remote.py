@@ -4,7 +4,7 @@ import logging
 import re
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import unquote
@@ -15,6 +15,7 @@ DATASET_SCHEME = "hf://datasets/"
 COMMIT = re.compile("[0-9a-f]{40}")
 LOG_IN = "Run `hf auth login`, or set HF_TOKEN, which takes precedence."
 _BAR_DELAY_SECONDS = 2
+_PATIENCE_SECONDS = 10
 
 RepoKind = Literal["model", "dataset"]
 
@@ -49,31 +50,55 @@ def download(name: str, kind: RepoKind, patterns: Sequence[str]) -> Path:
     from huggingface_hub import snapshot_download
 
     repo, commit = split_revision(pin(name, kind))
+    snapshot: dict[str, Any] = {"repo_id": repo, "repo_type": kind, "revision": commit}
     with hub_errors(f"the {kind} {name}"), _without_warning("huggingface_hub._snapshot_download", "No files matched"):
-        folder = snapshot_download(
-            repo, repo_type=kind, revision=commit, allow_patterns=list(patterns), tqdm_class=_late_bar()
+        return Path(
+            _unlisted_and_offline(snapshot)
+            or snapshot_download(**snapshot, allow_patterns=list(patterns), tqdm_class=_late_bar())
         )
-    return Path(folder)
+
+
+def _unlisted_and_offline(snapshot: dict[str, Any]) -> str | None:
+    """Files cached without their listing, which the client would use only after long retries for that listing."""
+    from httpx2 import TransportError
+    from huggingface_hub import HfApi, errors, get_cached_repo_tree, snapshot_download
+
+    with suppress(errors.CachedRepoTreeNotFoundError):
+        get_cached_repo_tree(**snapshot)
+        return None
+    try:
+        HfApi().repo_info(**snapshot, timeout=_PATIENCE_SECONDS)
+    except (TransportError, errors.OfflineModeIsEnabled):
+        with suppress(errors.LocalEntryNotFoundError):
+            return str(snapshot_download(**snapshot, local_files_only=True))
+        raise
+    return None
 
 
 @contextmanager
 def hub_errors(what: str, action: str = "get") -> Iterator[None]:
     """Turn the Hub client's errors about `what`, such as "the model OWNER/NAME", into advice."""
-    from huggingface_hub import errors
-
     try:
         yield
     except BtHfError:
         raise
     except Exception as error:
-        # The client and `datasets` wrap a refusal in errors of their own, most of which blame the network.
+        # The client wraps a refusal in errors of its own, most of which blame the network.
         cause: BaseException | None = error
         while cause and not (advice := _advice(cause)):
             cause = cause.__cause__
         if cause is None:
             raise
-        missing = isinstance(cause, errors.RepositoryNotFoundError) and not isinstance(cause, errors.GatedRepoError)
-        raise (MissingRepoError if missing else HubError)(f"Cannot {action} {what}: {advice}") from error
+        raise (MissingRepoError if _is_missing(cause) else HubError)(f"Cannot {action} {what}: {advice}") from error
+
+
+def _is_missing(error: BaseException) -> bool:
+    """The client also calls a repository missing when it is gated, or when the token has expired."""
+    from huggingface_hub import errors
+
+    if type(error) is not errors.RepositoryNotFoundError:
+        return False
+    return error.response.status_code != 401 or "authorization" not in error.response.request.headers
 
 
 def _advice(error: BaseException) -> str | None:
@@ -83,7 +108,7 @@ def _advice(error: BaseException) -> str | None:
     match error:
         case errors.GatedRepoError():
             return f"it is gated. Accept its terms on its page, and use that account's token. {LOG_IN}"
-        case errors.RepositoryNotFoundError():
+        case errors.RepositoryNotFoundError() if _is_missing(error):
             return f"there is no such repository, or it is private. Check the name, or your token. {LOG_IN}"
         case errors.RevisionNotFoundError():
             return "it has no such branch, tag or commit. Check all that follows the `@`."

@@ -28,7 +28,7 @@ def existing(api: HfApi, kind: RepoKind, name: str, settings: PublishSettings) -
     """The repository's state if it exists, or an error if the settings do not allow writing to it."""
     try:
         with hub_errors(f"the {kind} {name}", "publish"):
-            info = api.repo_info(name, repo_type=kind)
+            info = api.model_info(name) if kind == "model" else api.dataset_info(name)
     except MissingRepoError:
         return None
     with hub_errors(f"the {kind} {name}", "write to"):

@@ -31,9 +31,10 @@ def hub_datasets(sources: list[Source]) -> list[str]:
 
 def is_personal(text: str) -> bool:
     """Whether the text holds a path or the user's name."""
-    users = {Path.home().name}
-    with suppress(KeyError, OSError):  # a container's user may have no name
+    users = set()
+    with suppress(KeyError, OSError, RuntimeError):  # a container's user may have no name or home
         users.add(getpass.getuser())
+        users.add(Path.home().name)
     named = any(re.search(rf"(?<![a-z]){re.escape(user)}(?![a-z])", text, re.IGNORECASE) for user in users if user)
     return named or bool(ROOTED_PATH.search(text))
 
@@ -53,7 +54,8 @@ def public_set_names(recipe: Recipe) -> dict[str, str]:
 
 def public_recipe(recipe: Recipe) -> dict[str, Any]:
     """The settings that differ from their defaults."""
-    tree = recipe.model_dump(mode="json", exclude_defaults=True, exclude={"publish"}) | {"output": "run"}
+    tree = recipe.model_dump(mode="json", exclude_defaults=True, exclude={"publish"})
+    tree["output"] = "run"
     for role in ("forward", "backward"):
         if tree.get(role, SCRATCH) != SCRATCH and not on_hub(tree[role]):
             tree[role] = LOCAL_MODEL

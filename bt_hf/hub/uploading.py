@@ -4,7 +4,7 @@ import logging
 import re
 from fnmatch import fnmatch
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi
 
 from bt_hf.errors import HubError
 from bt_hf.hub import access
@@ -29,7 +29,7 @@ def upload(repositories: list[Repository], settings: PublishSettings) -> None:
         access.existing(api, repo.kind, repo.name, settings)
         access.require_valid_card(repo.card, repo.kind, repo.name)
     for repo in repositories:
-        log.info("Uploading the %s %s", repo.kind, repo.name)
+        log.info("Uploading the %s to %s", repo.kind, repo.url)
         try:
             with hub_errors(f"the {repo.kind} {repo.name}", "publish"):
                 _upload(api, repo, settings)
@@ -60,7 +60,10 @@ def _commit(api: HfApi, repo: Repository, files: Files, branch: str, replaced: l
         for path in present
         if path not in (*files, access.GIT_ATTRIBUTES) and any(fnmatch(path, pattern) for pattern in replaced)
     ]
-    operations = [*map(CommitOperationAdd, files, files.values()), *map(CommitOperationDelete, stale)]
+    operations: list[CommitOperation] = [
+        *map(CommitOperationAdd, files, files.values()),
+        *map(CommitOperationDelete, stale),
+    ]
     return api.create_commit(
         repo.name, operations, repo_type=repo.kind, revision=branch, commit_message="Publish with bt_hf"
     ).oid
