@@ -1,5 +1,7 @@
 """The processes of one launch, and the hardware of this one."""
 
+import atexit
+import gc
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -23,7 +25,6 @@ class Ranks:
     count: int = 1
     cores: int = 1
     gpu: int | None = None
-    group: Any = None
 
     @property
     def is_main(self) -> bool:
@@ -41,7 +42,7 @@ class Ranks:
 
         values: list[Any] = [None] * self.count
         try:
-            dist.all_gather_object(values, value, group=self.group)
+            dist.all_gather_object(values, value)
         except RuntimeError as error:
             raise RunError("Another rank stopped; its own message says why.") from error
         return values
@@ -95,11 +96,21 @@ def join_ranks(trains: bool = True) -> Ranks:
     if gpu is not None:
         torch.cuda.set_device(gpu)
     # Made here because a time-out counts only for the first group, and the Trainer's is 30 minutes.
+    # Waits outside training pass objects, which go by gloo even where gradients go by NCCL.
     if not dist.is_initialized():
-        dist.init_process_group("gloo" if gpu is None else "nccl", timeout=LONGEST_WAIT)
-    group = dist.new_group(backend="gloo", timeout=LONGEST_WAIT)
+        dist.init_process_group("gloo" if gpu is None else "cpu:gloo,cuda:nccl", timeout=LONGEST_WAIT)
+        atexit.register(_leave_group)
     cores = max(1, _cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
-    return Ranks(dist.get_rank(), count, cores, gpu, group)
+    return Ranks(dist.get_rank(), count, cores, gpu)
+
+
+def _leave_group() -> None:
+    """A gloo thread that is still alive when the interpreter ends aborts the process."""
+    import torch.distributed as dist
+
+    gc.collect()  # a finished DDP wrapper still holds the group
+    if dist.is_initialized():
+        dist.destroy_process_group()
 
 
 def _cores() -> int:

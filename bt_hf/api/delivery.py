@@ -1,7 +1,6 @@
 """Putting what a run made where the user looks for it. Each file and folder appears whole or not at all."""
 
 import logging
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,16 +11,13 @@ from bt_hf.errors import RecipeError
 from bt_hf.files import derived_seed, remove, write_text, written_aside
 from bt_hf.hub import cards
 from bt_hf.models import FILLER, Model
-from bt_hf.models.model import own_files
 from bt_hf.pipeline.inputs import BACKWARD_FOLDER, CORPUS_FOLDER, FORWARD_FOLDER
-from bt_hf.pipeline.results import RESULTS_FILE, DirectionRecord, Generated, Results
+from bt_hf.pipeline.results import RECIPE_FILE, RESULTS_FILE, DirectionRecord, Generated, Results
 from bt_hf.recipe import Recipe, load_recipe, to_yaml
 from bt_hf.synthesis.dataset import Mark, write_config
 from bt_hf.synthesis.noise import noised_text, tagged_text
 
 log = logging.getLogger(__name__)
-
-RECIPE_FILE = "recipe.yaml"
 
 
 def write_recipe(recipe: Recipe, folder: Path) -> None:
@@ -62,10 +58,12 @@ def deliver_corpus(results: Generated, backward: Model | None, folder: Path) -> 
 
 
 def _deliver_model(direction: DirectionRecord, results: Results, recipe: Recipe, folder: Path, name: str) -> None:
+    from bt_hf.models.network import load_network, save_network  # imports torch, which `generate` does without
+
     with written_aside(folder / name) as aside:
-        aside.mkdir()
-        for file in own_files(folder / direction.model):
-            shutil.copyfile(file, aside / file.name)
+        # Saved afresh even if it is the starting model, so that it too comes set up for our direction and beam.
+        model = Model.open(name, folder / direction.model, direction.source, direction.target, direction.start.prefix)
+        save_network(load_network(model), model, aside)
         write_text(aside / "README.md", cards.model_card(direction, results, recipe))
 
 

@@ -37,7 +37,6 @@ def generate(
 
     from bt_hf.api import delivery
     from bt_hf.files import derived_seed
-    from bt_hf.models import resolve_model
     from bt_hf.pipeline.folder import claimed
     from bt_hf.pipeline.results import Generated
     from bt_hf.pipeline.synthetic import corpus_record, synthesize
@@ -49,7 +48,7 @@ def generate(
         sources = _readable(sources, source, folder)
         chosen = chosen.model_copy(update={"like": _readable(chosen.like, source, folder)})
         decodes = chosen.chosen_search != "none"
-        backward = resolve_model(model, source, target, prefix, folder.pin) if decodes else None
+        backward = folder.model(model, source, target, prefix) if decodes else None
         folder.mark(finished=False)
 
         texts = Texts(folder.store, clean or CleanSettings())

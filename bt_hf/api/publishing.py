@@ -41,11 +41,11 @@ def publish(
 
     from bt_hf.hub.contents import repositories
     from bt_hf.hub.uploading import upload
-    from bt_hf.pipeline.results import Results
+    from bt_hf.pipeline.results import RECIPE_FILE, Results
 
     results = _finished_results(folder)
     with nullcontext() if dry_run else _kept_still(folder):
-        recipe = load_recipe(folder / "recipe.yaml") if isinstance(results, Results) else None
+        recipe = load_recipe(folder / RECIPE_FILE) if isinstance(results, Results) else None
         repos = repositories(folder, results, recipe, settings)
         if not dry_run:
             upload(repos, settings)

@@ -1,7 +1,7 @@
 """Reading corpora in the formats that people have, and cleaning them."""
 
 from bt_hf.corpus.checking import check, read_whole
-from bt_hf.corpus.cleaning import clean, id_column
+from bt_hf.corpus.cleaning import clean
 from bt_hf.corpus.counts import Counts
 from bt_hf.corpus.fingerprints import fingerprint, spool_stdin
 from bt_hf.corpus.held_out import HeldOut
@@ -17,7 +17,6 @@ __all__ = [
     "check",
     "clean",
     "fingerprint",
-    "id_column",
     "join_sentences",
     "open_arrow",
     "read",

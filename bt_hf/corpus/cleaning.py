@@ -19,11 +19,6 @@ from bt_hf.recipe.sources import CleanSettings, Source
 _EARLY_VERDICT_ROWS = 50_000
 
 
-def id_column(languages: Sequence[str]) -> str:
-    """The column of row numbers is `id`, except where that is Indonesian."""
-    return "row_id" if "id" in languages else "id"
-
-
 def clean(
     sources: Sequence[Source],
     languages: Sequence[str],
@@ -76,7 +71,7 @@ def _count(counts: Counts, kept: int, reasons: np.ndarray) -> None:
 def _batch(
     languages: Sequence[str], columns: Sequence[Sequence[str]], kept: np.ndarray, first_id: int, corpus: int
 ) -> pa.RecordBatch:
-    arrays = {id_column(languages): pa.array(first_id + kept, pa.int64())}
+    arrays = {"row_id": pa.array(first_id + kept, pa.int64())}  # not `id`, which is Indonesian
     for language, texts in zip(languages, columns, strict=True):
         arrays[language] = pa.array(texts, pa.string()).take(kept)
     if len(languages) == 2:

@@ -10,7 +10,7 @@ from filelock import FileLock
 from bt_hf.files import digest_of, read_json, remove, write_json, written_aside
 from bt_hf.models import Model
 
-_VERSION = 1
+_VERSION = 2
 _KEPT_MODELS = 6
 _ALWAYS_KEPT_SECONDS = 24 * 3600  # another process may be using it
 

@@ -3,17 +3,22 @@
 The converted vocabularies are the ids written as text, so no tokenizer is involved and no piece can be lost.
 """
 
+import logging
 import random
+from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import torch
 from ctranslate2.converters import transformers as loaders
 
 from bt_hf.decoding.decoder import GREEDY, Batch
 from bt_hf.decoding.transformers_engine import log_probabilities
-from bt_hf.decoding.worker import Engine, EngineSettings
+from bt_hf.decoding.worker import SHORTLIST_KEY, Engine, EngineSettings
 from bt_hf.models import Codec, Model
 from bt_hf.models.network import Network, load_network
+
+log = logging.getLogger(__name__)
 
 # Not MarianMTLoader: it drops the last row and starts the decoder from zeros, whatever the <pad> row holds.
 _LOADERS = {
@@ -23,6 +28,7 @@ _LOADERS = {
     "t5": (loaders.T5Loader, {}),
     "mt5": (loaders.T5Loader, {}),
 }
+_VOCABULARY_MAP = "vmap.txt"
 _TOLERANCE = 0.02  # in the log-probability of one token
 
 
@@ -40,7 +46,8 @@ def convert(model: Model, folder: Path) -> str | None:
     except (KeyError, AttributeError) as error:
         return f"CTranslate2 does not run this {kind} variant ({error!r})"
     spec.register_source_vocabulary([str(i) for i in range(len(network.get_encoder().embed_tokens.weight))])
-    spec.register_target_vocabulary([str(i) for i in range(len(network.get_output_embeddings().weight))])
+    outputs = range(len(network.get_output_embeddings().weight))
+    spec.register_target_vocabulary([str(i) for i in outputs])
     spec.config.unk_token = str(model.codec.unk)
     spec.config.bos_token = spec.config.eos_token = str(model.codec.eos)
     spec.config.decoder_start_token = None  # each call gives the start, since it depends on the direction
@@ -48,18 +55,25 @@ def convert(model: Model, folder: Path) -> str | None:
     spec.validate()
     spec.optimize()
     spec.save(str(folder))
+    (folder / _VOCABULARY_MAP).write_text("".join(f"{SHORTLIST_KEY.format(i)}\t{i}\n" for i in outputs))
+    return _disagreement(network, model.codec, folder)
 
-    gap = _largest_gap(network, model.codec, folder)
-    return None if gap < _TOLERANCE else f"CTranslate2's log-probabilities are up to {gap:.2f} from transformers'"
 
-
-def _largest_gap(network: Network, codec: Codec, folder: Path) -> float:
+def _disagreement(network: Network, codec: Codec, folder: Path) -> str | None:
     """Made-up sentences serve any language, and log-probabilities show what equal outputs can hide."""
-    pieces = sorted(set(codec.source_pieces.values()) - {*codec.banned, *codec.tail})
-    pieces = [id_ for id_ in pieces if id_ < len(network.get_encoder().embed_tokens.weight)]
+    rows = len(network.get_encoder().embed_tokens.weight)
+    pieces = sorted(set(codec.source_pieces.values()).intersection(range(rows)) - {*codec.banned, *codec.tail})
     sources = [codec.frame(random.Random(length).choices(pieces, k=length)) for length in (3, 6, 10)]
     engine = Engine(EngineSettings(folder, "float32", None, 1, codec.start, codec.eos, codec.banned))
     targets = [hypothesis.ids for hypothesis in engine.decode(Batch(sources, max_length=6), GREEDY)]
     ours, theirs = engine.score(sources, targets), log_probabilities(network, codec, sources, targets)
-    gaps = [torch.tensor(first) - torch.tensor(second) for first, second in zip(ours, theirs, strict=True)]
-    return torch.cat(gaps).abs().max().item()
+    gap = np.abs(np.concatenate(ours) - np.concatenate(theirs)).max()
+    if not gap < _TOLERANCE:
+        return f"CTranslate2's log-probabilities are up to {gap:.2f} from transformers'"
+    for spare in (range(len(codec.target_pieces) // 2), ()):
+        batch = Batch(sources, max_length=6, shortlist=[*spare, *chain(*targets)])
+        if [hypothesis.ids for hypothesis in engine.decode(batch, GREEDY)] != targets:
+            log.warning("This version of CTranslate2 misreads our shortlists, so they are off.")
+            (folder / _VOCABULARY_MAP).unlink()
+            break
+    return None

@@ -12,10 +12,12 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 
 from bt_hf.decoding.decoder import Batch, Hypothesis, Precision, Search
@@ -34,7 +36,6 @@ class CTranslate2Decoder:
         codec: Codec,
         precision: Precision,
         ranks: Ranks,
-        vocabulary_map: Path | None = None,
     ) -> None:
         count = _worker_count(folder, ranks.cores) if ranks.gpu is None else 1
         self.name = f"CTranslate2, {precision}, {'CPU' if ranks.gpu is None else 'GPU'}"
@@ -46,7 +47,6 @@ class CTranslate2Decoder:
             codec.start,
             codec.eos,
             codec.banned,
-            vocabulary_map,
         )
         self._threads = ThreadPoolExecutor(count)
         self._workers: dict[int, subprocess.Popen[bytes]] = {}
@@ -58,6 +58,10 @@ class CTranslate2Decoder:
 
     def score(self, sources: list[list[int]], targets: list[list[int]]) -> list[list[float]]:
         return self._threads.submit(self._ask, "score", sources, targets).result()
+
+    def mean_probabilities(self, batches: Sequence[Batch]) -> np.ndarray:
+        total = np.sum(list(self._threads.map(partial(self._ask, "summed_probabilities"), batches)), axis=0)
+        return total / total.sum()
 
     def close(self) -> None:
         with self._lock:
@@ -110,7 +114,7 @@ def _worker_count(folder: Path, cores: int) -> int:
 
 def _worker_environment() -> dict[str, str]:
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-    environment["OPENBLAS_NUM_THREADS"] = "1"  # NumPy is imported but not used, and its idle threads spin
+    environment["OPENBLAS_NUM_THREADS"] = "1"  # NumPy's idle threads would spin
     nvidia = find_spec("nvidia")
     if nvidia and nvidia.submodule_search_locations:  # where the `gpu` extra puts cuBLAS 12
         folders = [str(Path(root, "cublas", "lib")) for root in nvidia.submodule_search_locations]

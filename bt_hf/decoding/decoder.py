@@ -28,6 +28,7 @@ class Batch:
     sources: list[list[int]]  # as the encoder reads them
     max_length: int  # of an output, with its end token
     seed: int = 0
+    shortlist: list[int] | None = None  # the only output ids to consider; an engine may ignore it
 
 
 class Hypothesis(NamedTuple):

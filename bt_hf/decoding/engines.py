@@ -25,9 +25,9 @@ class Engines:
     wanted: Engine = "auto"
     cache: Path | None = None  # for a model that will not be used again
 
-    def open(self, precision: Precision = "float32", vocabulary_map: Path | None = None) -> Decoder:
+    def open(self, precision: Precision = "float32") -> Decoder:
         if self.converted:
-            return CTranslate2Decoder(self.converted, self.model.codec, precision, self.ranks, vocabulary_map)
+            return CTranslate2Decoder(self.converted, self.model.codec, precision, self.ranks)
         from bt_hf.decoding.transformers_engine import TransformersDecoder  # imports torch
 
         return TransformersDecoder(self.model, "float32" if precision == "int8" else precision, self.ranks.gpu)

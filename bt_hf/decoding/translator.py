@@ -1,15 +1,21 @@
 """Text in, text out."""
 
+import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple, Self
 
 from bt_hf.corpus import join_sentences, split_sentences
 from bt_hf.decoding.batching import group_by_length, output_limit
 from bt_hf.decoding.decoder import BEAM, Batch, Hypothesis, Precision, Search
 from bt_hf.decoding.engines import Engines
+from bt_hf.decoding.shortlist import Lexicon
 from bt_hf.files import derived_seed
+
+log = logging.getLogger(__name__)
+
+_DECODED_IN_FULL = 80  # of the sentences that share a shortlist
 
 OnProgress = Callable[[float], object]
 
@@ -23,9 +29,9 @@ class Translation(NamedTuple):
 class Translator:
     """A loaded model. When its engines have several ranks, all of them make each call and share its work."""
 
-    def __init__(self, engines: Engines, precision: Precision = "float32", vocabulary_map: Path | None = None):
+    def __init__(self, engines: Engines, precision: Precision = "float32"):
         self.engines = engines
-        self.decoder = engines.open(precision, vocabulary_map)
+        self.decoder = engines.open(precision)
         self._codec = engines.model.codec
 
     def __enter__(self) -> Self:
@@ -49,25 +55,48 @@ class Translator:
         return [_joined(list(islice(translated, len(line))), model.target) for line in parts]
 
     def translate_sentences(
-        self, sentences: list[str], search: Search, seed: int, on_progress: OnProgress | None = None
+        self,
+        sentences: list[str],
+        search: Search,
+        seed: int,
+        on_progress: OnProgress | None = None,
+        lexicon: Lexicon | None = None,
     ) -> list[Translation]:
         """Each sentence whole. One that does not fit the model counts as unfinished."""
         encoded, room = self._codec.encode_sources(sentences), self._codec.room
-        found = self._as_text(self.decode([ids[:room] for ids in encoded], search, seed, on_progress))
-        return [t if len(ids) <= room else t._replace(finished=False) for t, ids in zip(found, encoded, strict=True)]
+        sources = [ids[:room] for ids in encoded]
+        if lexicon:
+            spellings = self._codec.encode_targets(sentences)
+            hypotheses = self._decode_with_shortlist(sources, spellings, lexicon, search, seed, on_progress)
+        else:
+            hypotheses = self.decode(sources, search, seed, on_progress)
+        found = zip(self._as_text(hypotheses), encoded, strict=True)
+        return [whole if len(ids) <= room else whole._replace(finished=False) for whole, ids in found]
+
+    def batches(self, sources: list[list[int]], search: Search, seed: int = 0) -> list[tuple[list[int], Batch]]:
+        """Each batch, after the numbers of its rows."""
+        framed = [self._codec.frame(ids) for ids in sources]
+        groups = group_by_length([len(ids) for ids in framed], search, self.engines.gpu_memory)
+        limits = (output_limit(len(sources[rows[0]]), self._codec.room) + 1 for rows in groups)
+        return [
+            (rows, Batch([framed[row] for row in rows], limit, derived_seed(seed, rows[0])))
+            for rows, limit in zip(groups, limits, strict=True)
+        ]
 
     def decode(
-        self, sources: list[list[int]], search: Search, seed: int = 0, on_progress: OnProgress | None = None
+        self,
+        sources: list[list[int]],
+        search: Search,
+        seed: int = 0,
+        on_progress: OnProgress | None = None,
+        shortlist_of: Callable[[list[int]], list[int] | None] | None = None,
     ) -> list[Hypothesis]:
         ranks = self.engines.ranks
-        framed = [self._codec.frame(ids) for ids in sources]
+        mine = ranks.share(self.batches(sources, search, seed))
+        batches = [replace(batch, shortlist=shortlist_of(rows)) if shortlist_of else batch for rows, batch in mine]
         limits = [output_limit(len(ids), self._codec.room) for ids in sources]
-        groups = ranks.share(group_by_length([len(ids) for ids in framed], search, self.engines.gpu_memory))
-        batches = [
-            Batch([framed[row] for row in rows], limits[rows[0]] + 1, derived_seed(seed, rows[0])) for rows in groups
-        ]
         found: dict[int, Hypothesis] = {}
-        for rows, hypotheses in zip(groups, self.decoder.decode(batches, search), strict=True):
+        for (rows, _), hypotheses in zip(mine, self.decoder.decode(batches, search), strict=True):
             for row, hypothesis in zip(rows, hypotheses, strict=True):
                 # The batch ran to the limit of its longest source.
                 too_long = len(hypothesis.ids) > limits[row]
@@ -75,6 +104,38 @@ class Translator:
             if on_progress:
                 on_progress(len(rows) * ranks.count)
         found = {row: hypothesis for part in ranks.gather(found) for row, hypothesis in part.items()}
+        return [found[row] for row in range(len(sources))]
+
+    def _decode_with_shortlist(
+        self,
+        sources: list[list[int]],
+        spellings: list[list[int]],
+        lexicon: Lexicon,
+        search: Search,
+        seed: int,
+        on_progress: OnProgress | None,
+    ) -> list[Hypothesis]:
+        """Rows from all over the text are decoded in full, and show how wide a list the others need."""
+        stride = max(1, len(sources) // _DECODED_IN_FULL)
+        sample, rest = range(0, len(sources), stride), [row for row in range(len(sources)) if row % stride]
+
+        def own_pieces(part: Sequence[int], rows: list[int]) -> set[int]:
+            return lexicon.own_pieces((sources[part[r]] for r in rows), (spellings[part[r]] for r in rows))
+
+        full = self.decode(sources[::stride], search, derived_seed(seed, "sample"), on_progress)
+        common = lexicon.common_pieces(
+            (own_pieces(sample, rows), [piece for row in rows for piece in full[row].ids])
+            for rows, _ in self.batches(sources[::stride], search)
+        )
+        log.debug("Shortlist: %s common pieces", len(common))
+        others = self.decode(
+            [sources[row] for row in rest],
+            search,
+            seed,
+            on_progress,
+            lambda rows: lexicon.shortlist(own_pieces(rest, rows), common),
+        )
+        found = dict(zip([*sample, *rest], full + others, strict=True))
         return [found[row] for row in range(len(sources))]
 
     def _as_text(self, hypotheses: list[Hypothesis]) -> list[Translation]:

@@ -3,15 +3,18 @@
 import os
 import pickle
 import sys
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
+import numpy as np
 
-from bt_hf.decoding.decoder import Batch, Hypothesis, MemoryBackOff, Precision, Search
+from bt_hf.decoding.decoder import GREEDY, Batch, Hypothesis, MemoryBackOff, Precision, Search
+
+SHORTLIST_KEY = "+{}"  # a token that the vocabulary map turns into that output id
 
 
 @dataclass(frozen=True)
@@ -23,26 +26,20 @@ class EngineSettings:
     start: list[int]
     eos: int
     banned: list[int]
-    vocabulary_map: Path | None = None
 
 
 class Engine:
     def __init__(self, settings: EngineSettings) -> None:
         self._settings = settings
         self._back_off = MemoryBackOff()
-        paths = {path.name: path for path in settings.folder.iterdir()}
-        if settings.vocabulary_map:
-            paths["vmap.txt"] = settings.vocabulary_map
-        with ExitStack() as stack:
-            self._translator = ctranslate2.Translator(
-                str(settings.folder),
-                files={name: stack.enter_context(path.open("rb")) for name, path in paths.items()},
-                device="cpu" if settings.gpu is None else "cuda",
-                device_index=settings.gpu or 0,
-                compute_type=settings.precision,
-                inter_threads=1,  # several would repeat each other's random numbers
-                intra_threads=settings.threads,
-            )
+        self._translator = ctranslate2.Translator(
+            str(settings.folder),
+            device="cpu" if settings.gpu is None else "cuda",
+            device_index=settings.gpu or 0,
+            compute_type=settings.precision,
+            inter_threads=1,  # several would repeat each other's random numbers
+            intra_threads=settings.threads,
+        )
 
     def decode(self, batch: Batch, search: Search) -> list[Hypothesis]:
         return self._back_off.run(partial(self._translate, search), batch)
@@ -57,30 +54,47 @@ class Engine:
         )
         return [result.log_probs[len(start) - 1 :] for result in results]
 
+    def summed_probabilities(self, batch: Batch) -> np.ndarray:
+        """The model's output distribution, summed over every step of a greedy search."""
+        results = self._results(GREEDY, batch, return_logits_vocab=True)
+        logits = np.stack([np.asarray(step).ravel() for result in results for step in chain(*result.logits)])
+        odds = np.exp(logits - logits.max(1, keepdims=True))
+        return (odds / odds.sum(1, keepdims=True)).sum(0)
+
     def _translate(self, search: Search, batch: Batch) -> list[Hypothesis]:
-        settings = self._settings
-        forced = len(settings.start) - 1
+        hypotheses = []
+        for result in self._results(search, batch):
+            ids = [int(token) for token in result.hypotheses[0][len(self._settings.start) - 1 :]]
+            finished = not ids or ids[-1] == self._settings.eos  # an empty source gets no output and no score
+            hypotheses.append(Hypothesis(ids[:-1] if finished else ids, sum(result.scores), finished))
+        return hypotheses
+
+    def _results(self, search: Search, batch: Batch, **more: bool) -> list[Any]:
+        settings, sources = self._settings, _as_tokens(batch.sources)
+        forced, longest = len(settings.start) - 1, max(sources, key=len)
+        input_length = len(longest)
+        # A vocabulary map is fixed, but CTranslate2 looks up a batch's tokens in it before it truncates them.
+        # So the shortlist rides past the end of the longest source, where the encoder never sees it.
+        if batch.shortlist is not None:
+            longest += map(SHORTLIST_KEY.format, batch.shortlist)
+            # It would look for the start and end tokens where the last shortlist had them. One full step resets it.
+            self._results(GREEDY, Batch([batch.sources[0][:3]], max_length=1))
         ctranslate2.set_random_seed(batch.seed)
-        results = self._translator.translate_batch(
-            _as_tokens(batch.sources),
-            _as_tokens([settings.start]) * len(batch.sources),
+        return self._translator.translate_batch(
+            sources,
+            _as_tokens([settings.start]) * len(sources),
             beam_size=search.beam_size,
             sampling_topk=search.sample_from,
             length_penalty=1,
-            max_input_length=0,
+            max_input_length=input_length,
             min_decoding_length=forced + 1,
             max_decoding_length=forced + batch.max_length,
             suppress_sequences=_as_tokens([[id_] for id_ in settings.banned]),
-            use_vmap=settings.vocabulary_map is not None,
+            use_vmap=batch.shortlist is not None,
             return_end_token=True,
             return_scores=True,
+            **more,
         )
-        hypotheses = []
-        for result in results:
-            ids = [int(token) for token in result.hypotheses[0][forced:]]
-            finished = ids[-1] == settings.eos
-            hypotheses.append(Hypothesis(ids[:-1] if finished else ids, result.scores[0], finished))
-        return hypotheses
 
 
 def _as_tokens(rows: list[list[int]]) -> list[list[str]]:
@@ -98,7 +112,7 @@ def serve() -> None:
             try:
                 engine = engine or Engine(settings)
                 reply: tuple[Any, str | None] = getattr(engine, method)(*arguments), None
-            except (RuntimeError, ValueError, OSError, MemoryError) as error:
+            except Exception as error:
                 reply = None, f"{type(error).__name__}: {error}"
             pickle.dump(reply, replies)
             replies.flush()

@@ -22,12 +22,16 @@ BEAM_SIZE = 5  # what scores are reported with, and so what a saved model asks f
 @without_bars_of(transformers)
 def load_network(model: Model, dtype: torch.dtype = torch.float32, **config_changes: Any) -> Network:
     """The dtype is always given, since a checkpoint stored in float16 would otherwise train in float16."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()  # what matters in its warnings is checked below
     try:
         network, report = AutoModelForSeq2SeqLM.from_pretrained(
             model.folder, dtype=dtype, output_loading_info=True, **config_changes
         )
     except (OSError, ValueError, RuntimeError) as error:
         raise ModelError(f"Cannot load the weights of {model.name}: {error}") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
     if missing := sorted(report["missing_keys"]):
         raise ModelError(f"{model.name} lacks {len(missing)} weights, such as {missing[0]}. Copy it again.")
     for module in network.modules():

@@ -1,7 +1,7 @@
 """From a model's name to its files."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
@@ -17,15 +17,20 @@ Pin = Callable[[str, remote.RepoKind], str]
 
 
 def resolve_model(
-    name: str | None, source: str, target: str, prefix: str | None = None, pin: Pin = remote.pin
+    name: str | None,
+    source: str,
+    target: str,
+    prefix: str | None = None,
+    pin: Pin = remote.pin,
+    known: Container[str] = (),
 ) -> Model:
-    """Open a folder or a Hub id, or with no name the pair's OPUS-MT model."""
+    """Open a folder or a Hub id, or with no name the pair's OPUS-MT model. `known` names are pinned already."""
     if name and Path(name).is_dir():
         model = Model.open(name, Path(name).absolute(), source, target, prefix)
     elif name and (name.startswith((".", "/", "~")) or name.partition("@")[0].count("/") > 1):
         raise ModelError(f"There is no model folder {name}. Give a folder, or a Hub id such as OWNER/NAME.")
     else:
-        pinned = pin(name, "model") if name else _opus_mt(source, target, pin)
+        pinned = pin(name, "model") if name else _opus_mt(source, target, pin, known)
         # The small files come first, so that a wrong direction is refused before the weights download.
         folder = remote.download(pinned, "model", [*CONFIG_PATTERNS, *TOKENIZER_PATTERNS, "README.md"])
         model = Model.open(pinned, folder, source, target, prefix)
@@ -39,10 +44,10 @@ def resolve_model(
     return model
 
 
-def _opus_mt(source: str, target: str, pin: Pin) -> str:
+def _opus_mt(source: str, target: str, pin: Pin, known: Container[str]) -> str:
     pair = f"{languages.base(source)}-{languages.base(target)}"
     names = [f"Helsinki-NLP/opus-mt-{pair}", f"Helsinki-NLP/opus-mt-tc-big-{pair}"]
-    for name in names:
+    for name in sorted(names, key=lambda name: name not in known):
         try:
             return pin(name, "model")
         except remote.MissingRepoError:

@@ -2,11 +2,10 @@
 
 import errno
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from filelock import FileLock, Timeout
 
@@ -16,12 +15,16 @@ from bt_hf.files import read_json, write_json
 from bt_hf.pipeline.store import Store
 from bt_hf.ranks import Ranks
 
+if TYPE_CHECKING:
+    from bt_hf.models import Model
+
 FORMAT = 1
 STAGES = "stages"
 _MANIFEST = "run.json"
 _LOCK = "lock"
 _DYING_SECONDS = 3  # a launch that was just killed may hold the lock for a moment
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# Writers in C++ and Rust give only a message, and torch's (the last two) do not even name the cause.
+_NO_ROOM = (*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "iostream error", "file write failed")
 
 Command = Literal["run", "generate"]
 
@@ -44,6 +47,12 @@ class OutputFolder:
 
         return self.ranks.on_main(look_up)
 
+    def model(self, name: str | None, source: str, target: str, prefix: str | None) -> "Model":
+        from bt_hf.models import resolve_model  # `status` does without its libraries
+
+        known = self.ranks.on_main(lambda: read_manifest(self.path)["pins"].get("model", {}))
+        return resolve_model(name, source, target, prefix, self.pin, known)
+
     def mark(self, finished: bool) -> None:
         """Whether the results in the folder are those of its latest launch."""
         file = self.path / STAGES / _MANIFEST
@@ -60,7 +69,7 @@ def claimed(path: Path, command: Command, ranks: Ranks) -> Iterator[OutputFolder
         except BtHfError:
             raise
         except Exception as error:
-            if not _is_out_of_room(error, path):
+            if not _is_out_of_room(error):
                 raise
             raise RunError(
                 f"The disk is full ({error}). Finished work in {path} is intact: "
@@ -109,10 +118,9 @@ def _claim(path: Path, command: Command, stack: ExitStack) -> None:
         raise RunError(f"{path} is the output of `bt-hf {owner}`. Choose another output folder.")
 
 
-def _is_out_of_room(error: BaseException | None, path: Path) -> bool:
-    """Writers in C++ and Rust give only a message, and torch's does not even name the cause."""
+def _is_out_of_room(error: BaseException | None) -> bool:
     while error:
-        if any(os.strerror(code) in str(error) for code in _NO_ROOM):
+        if any(sign in str(error) for sign in _NO_ROOM):
             return True
         error = error.__cause__ or error.__context__
-    return path.exists() and shutil.disk_usage(path).free < 1 << 20
+    return False

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bt_hf import corpus, remote
 from bt_hf.errors import BtHfError, RecipeError
-from bt_hf.models import Model, resolve_model
+from bt_hf.models import Model
 from bt_hf.pipeline.folder import OutputFolder
 from bt_hf.pipeline.results import DEV, GENERAL_DEV, ModelRecord
 from bt_hf.pipeline.store import UNFINISHED
@@ -66,7 +66,7 @@ def starting_models(recipe: Recipe, folder: OutputFolder) -> dict[str, Model]:
         if name != SCRATCH:
             with blamed_on(role):
                 _refuse_if_replaced(name or "", recipe)
-                models[role] = resolve_model(name, source, target, prefix, folder.pin)
+                models[role] = folder.model(name, source, target, prefix)
     return models
 
 

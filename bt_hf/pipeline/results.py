@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from bt_hf.errors import RunError
 from bt_hf.evaluation.scores import Scores
@@ -10,7 +10,7 @@ from bt_hf.pipeline.folder import FORMAT, read_manifest
 from bt_hf.pipeline.store import Timing
 from bt_hf.recipe import GenerateSettings
 
-RESULTS_FILE = "results.json"
+RESULTS_FILE, RECIPE_FILE = "results.json", "recipe.yaml"
 START, CONTROL = "start", "control"  # systems, besides "round 1" and so on
 DEV, GENERAL_DEV = "dev", "general dev"  # sets, besides the test sets
 
@@ -104,4 +104,7 @@ def load_results(folder: Path) -> Generated:
     kind = Results if read_manifest(folder)["command"] == "run" else Generated
     if not (folder / RESULTS_FILE).exists():
         raise RunError(f"{folder} has no results yet. Run its command again to finish it.")
-    return kind.model_validate_json((folder / RESULTS_FILE).read_bytes())
+    try:
+        return kind.model_validate_json((folder / RESULTS_FILE).read_bytes())
+    except ValidationError:
+        raise RunError(f"{folder / RESULTS_FILE} is damaged. Run its command again to rewrite it.") from None

@@ -106,7 +106,7 @@ class Texts:
                 limit=limit,
                 rejects=folder / REJECTS,
             )
-            corpus.write_arrow((b.rename_columns(["row_id", *b.schema.names[1:]]) for b in kept), folder / ROWS)
+            corpus.write_arrow(kept, folder / ROWS)
             counts.require_most_kept(self.settings, name, folder / REJECTS)
             if not counts.kept:
                 raise CorpusError(f"Nothing is left of {name} after cleaning. See {folder / REJECTS}.")

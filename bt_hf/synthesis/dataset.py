@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 from datasets import Features, Translation, Value
+from huggingface_hub import metadata_load
 
 from bt_hf import remote
 from bt_hf.errors import CorpusError
@@ -60,8 +61,9 @@ class Config:
 
 
 def find_config(corpus: Source, source: str, target: str) -> Config:
-    """The config named, or else the last round whose machine-made side is `source`."""
-    configs = _configs(corpus)
+    """The config named; or, of those whose machine-made side is `source`, the default or else the last round."""
+    root = _root(corpus)
+    configs = _configs(corpus, root)
     if corpus.config:
         if corpus.config not in configs:
             raise CorpusError(f"{corpus.path} has no config `{corpus.config}`. It has {', '.join(configs)}.")
@@ -77,14 +79,21 @@ def find_config(corpus: Source, source: str, target: str) -> Config:
             f"{corpus.path} holds {held}. Training {source} to {target} needs machine-made {source} with real "
             f"{target}: a machine-made target would teach the model another model's mistakes."
         )
-    return max(fitting, key=lambda config: (len(config.name), config.name))
+    return max(fitting, key=lambda config: (config.name in _default_configs(root), len(config.name), config.name))
 
 
-def _configs(corpus: Source) -> dict[str, Config]:
+def _root(corpus: Source) -> Path:
     if corpus.path.startswith(remote.DATASET_SCHEME):
-        root = remote.download(corpus.path, "dataset", [f"{corpus.config or '*'}/train-*.parquet"])
-    else:
-        root = Path(corpus.path, "synthetic") if Path(corpus.path, "synthetic").is_dir() else Path(corpus.path)
+        return remote.download(corpus.path, "dataset", ["README.md", f"{corpus.config or '*'}/train-*.parquet"])
+    return Path(corpus.path, "synthetic") if Path(corpus.path, "synthetic").is_dir() else Path(corpus.path)
+
+
+def _default_configs(root: Path) -> list[str]:
+    card = (root / "README.md").exists() and metadata_load(root / "README.md")
+    return [config["config_name"] for config in (card or {}).get("configs", []) if config.get("default")]
+
+
+def _configs(corpus: Source, root: Path) -> dict[str, Config]:
     configs = {}
     for first in [*root.glob("train-00000.parquet"), *sorted(root.glob("[!.]*/train-00000.parquet"))]:
         files = sorted(first.parent.glob("train-*.parquet"))

@@ -70,9 +70,8 @@ def training_arguments(
         "bf16": precision == "bf16",
         "fp16": precision == "fp16",
         "use_cpu": ranks.gpu is None,
-        "ddp_backend": torch.distributed.get_backend() if ranks.count > 1 else None,
+        "ddp_backend": "gloo" if ranks.count > 1 and ranks.gpu is None else None,
         "ddp_find_unused_parameters": any(value for key, value in config.items() if key.endswith("layerdrop")),
-        "ddp_broadcast_buffers": False,
         "save_strategy": "no",  # our callback asks for checkpoints and logs
         "logging_strategy": "no",
         "logging_nan_inf_filter": False,

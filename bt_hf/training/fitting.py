@@ -19,6 +19,7 @@ from bt_hf.training.arguments import training_arguments
 from bt_hf.training.averaging import averaged
 from bt_hf.training.batches import Collator
 from bt_hf.training.checkpoints import Checks, DevScore, History, checkpoint_at, prune
+from bt_hf.training.cpu import reusing_memory
 from bt_hf.training.examples import Corpus, Examples, write_examples
 from bt_hf.training.schedule import plan_schedule
 from bt_hf.training.trainer import TranslationTrainer
@@ -58,7 +59,7 @@ def train(
             settings, model.config, ranks, work, schedule.steps, schedule.learning_rate, seed
         )
         collator = Collator(examples, model.codec, len(network.get_output_embeddings().weight), ranks)
-        with progress("Training", schedule.steps, "steps", initial=history.step) as bar:
+        with progress("Training", schedule.steps, "steps", initial=history.step) as bar, reusing_memory():
             score_on_dev = (lambda folder: score(model.with_weights(folder))) if score else None
             # A last phase on real pairs is always reached.
             may_stop = stop_early and not settings.real_finish

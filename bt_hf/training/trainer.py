@@ -15,6 +15,7 @@ from bt_hf.models.network import Network
 from bt_hf.recipe import TrainSettings
 from bt_hf.training import freezing
 from bt_hf.training.batches import Collator, Pass
+from bt_hf.training.cpu import QuickDropout
 from bt_hf.training.loss import summed_loss
 from bt_hf.training.memory import CPU_PASS_TOKENS, largest_pass
 from bt_hf.training.schedule import Schedule
@@ -51,11 +52,15 @@ class TranslationTrainer(Seq2SeqTrainer):
         if not model.training:
             model.train()
         # Seeded by the step, dropout is the same after a resume, whatever else has drawn random numbers.
-        torch.manual_seed(derived_seed(self.args.seed, self.state.global_step, self.collator.ranks.index))
+        seed = derived_seed(self.args.seed, self.state.global_step, self.collator.ranks.index)
+        torch.manual_seed(seed)
+        # Activation checkpointing replays torch's own random numbers.
+        dropout = QuickDropout(seed) if self.args.use_cpu and not self.args.activation_checkpointing else nullcontext()
         total = torch.zeros((), device=self.args.device)
         for batch in inputs["passes"]:
             with nullcontext() if batch is inputs["passes"][-1] else self.accelerator.no_sync(model):
-                loss = self.compute_loss(model, batch) * batch["scale"]
+                with dropout:
+                    loss = self.compute_loss(model, batch) * batch["scale"]
                 self.accelerator.backward(loss)
             total += loss.detach()
         if not total.isfinite():

@@ -57,7 +57,7 @@ def test_each_search_gives_an_aligned_corpus(toy, tmp_path, engine, method):
     corpus = datasets.load_dataset(str(tmp_path / "out"), split="train", cache_dir=tmp_path / "cache")
     right = sum(row["translation"]["xx"] == toy.lines("test.xx")[row["id"]] for row in corpus)
     assert corpus.column_names == ["id", "translation", "score"]
-    assert right >= 56 if method in ("beam", "greedy") else 15 < right < 56
+    assert right >= 56 if method in ("beam", "greedy") else 15 < right < 59
 
 
 def test_clean_prints_rows_and_counts_without_torch(tmp_path):

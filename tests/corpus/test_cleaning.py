@@ -30,7 +30,7 @@ def test_each_rule_drops_its_own_rows(write, cleaned, pairs, tmp_path):
     held_out = HeldOut([pa.table({"en": ["Good morning."], "de": ["Guten Morgen."]})])
     records, counts = cleaned(paths, "en de", held_out=held_out, rejects=tmp_path / "rejects.tsv")
     assert [(record["en"], record["de"]) for record in records] == pairs + good
-    assert [(record["id"], record["corpus"]) for record in records[5:7]] == [(5, 0), (14, 1)]
+    assert [(record["row_id"], record["corpus"]) for record in records[5:7]] == [(5, 0), (14, 1)]
     assert counts.dropped == dict.fromkeys(bad, 1)
     with (tmp_path / "rejects.tsv").open(encoding="utf-8-sig", newline="") as file:
         rejects = list(csv.DictReader(file, delimiter="\t"))
@@ -42,7 +42,7 @@ def test_rules_can_be_switched_off(write, cleaned):
     path = write("a.de", [FRENCH, FRENCH, "12 34", "Eins ist gut. Zwei auch."])
     off = dict.fromkeys(("split_sentences", "duplicates", "language", "non_text"), False)
     assert cleaned(path, "de", off)[1].kept == 4
-    assert cleaned(path, "de")[0] == [{"id": 3, "de": "Eins ist gut."}, {"id": 4, "de": "Zwei auch."}]
+    assert cleaned(path, "de")[0] == [{"row_id": 3, "de": "Eins ist gut."}, {"row_id": 4, "de": "Zwei auch."}]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_the_model_is_asked_only_about_long_lines(write, cleaned):
 
 def test_counts_stop_at_the_limit(write, cleaned):
     records, counts = cleaned(write("a.txt", list("aabbccdd")), "xx", limit=3)
-    assert [record["id"] for record in records] == [0, 2, 4]
+    assert [record["row_id"] for record in records] == [0, 2, 4]
     assert (counts.read, counts.dropped) == (5, {"duplicate": 2})
 
 

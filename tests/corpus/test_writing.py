@@ -22,7 +22,7 @@ def test_datasets_opens_what_was_cleaned_even_if_nothing_was_kept(write, tmp_pat
         batches = clean([Source(path=str(write("a.de", line)))], ["de"], CleanSettings(), Counts())
         assert write_arrow(batches, tmp_path / name) == kept
         dataset = Dataset.from_file(str(tmp_path / name))
-        assert (len(dataset), dataset.column_names) == (kept, ["id", "de"])
+        assert (len(dataset), dataset.column_names) == (kept, ["row_id", "de"])
     assert write_arrow([], tmp_path / "empty") == open_arrow(tmp_path / "empty").num_rows == 0
 
 

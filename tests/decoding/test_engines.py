@@ -58,6 +58,12 @@ def test_a_drifted_pad_row_is_kept(toy, tmp_path):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
+def test_a_source_with_no_pieces_keeps_its_place(toy, engine):
+    _, found = decode(toy.model("xx-yy"), engine, ["\u200b", toy.lines("dev.xx")[0]], BEAM)
+    assert toy.model("xx-yy").codec.decode([found.ids]) == toy.lines("dev.yy")[:1]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
 def test_a_cut_off_output_says_so(toy, engine):
     (found,) = decode(toy.model("xx-yy"), engine, toy.lines("dev.xx")[:1], BEAM, max_length=2)
     assert (len(found.ids), found.finished) == (2, False)

@@ -13,7 +13,7 @@ from tests.launching import ACCELERATE, ROUND, Launch, command_for, free_port, s
 # Without dropout or rounding, and with plain SGD, which unlike Adam shows a wrongly scaled gradient.
 EXACT = [
     *("generate.method=sampling", "generate.shard_size=200", "train.max_steps=12", "train.check_every=4"),
-    *("train.dropout=0", "train.precision=fp32", "train.learning_rate=0.3", "train.average=1"),
+    *("train.dropout=0", "train.precision=fp32", "train.learning_rate=0.03", "train.average=1"),
     "train.arguments={optim: sgd, max_grad_norm: 0}",
 ]
 
@@ -28,7 +28,7 @@ def assert_same_run(run, expected):
     assert corpora[0] == corpora[1]
     ours, theirs = load_results(run).forward, load_results(expected).forward
     weights = [load_file(f / d.models["round 1"] / "model.safetensors") for f, d in ((run, ours), (expected, theirs))]
-    assert all(torch.allclose(weights[0][name], weights[1][name], atol=1e-4) for name in weights[1])
+    assert all(torch.allclose(weights[0][name], weights[1][name], atol=2e-5) for name in weights[1])
     assert ours.scores["toy"] == theirs.scores["toy"]
     losses = [[check.loss for check in direction.trainings["round 1"].checks] for direction in (ours, theirs)]
     assert losses[0] == pytest.approx(losses[1], rel=1e-4)

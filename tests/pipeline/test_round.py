@@ -4,6 +4,7 @@ import shutil
 import datasets
 import pytest
 import sacrebleu
+from safetensors.torch import load_file
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import bt_hf
@@ -84,8 +85,8 @@ def test_a_round_that_harms_hands_back_the_starting_model_and_says_why(toy, tmp_
     assert results.forward.chosen == "start"
     assert "starting model was kept" in results.verdict and "weak backward model" in results.verdict
     assert "weak backward model" in caplog.text
-    kept, start = (folder / "model.safetensors" for folder in (tmp_path / "run/model", toy.folder / "xx-yy"))
-    assert kept.read_bytes() == start.read_bytes()
+    kept, start = (load_file(f / "model.safetensors") for f in (tmp_path / "run/model", toy.folder / "xx-yy"))
+    assert all(kept[name].equal(start[name]) for name in start)
 
 
 def test_dev_and_test_sentences_never_reach_training(toy, tmp_path, monkeypatch):
@@ -152,10 +153,10 @@ def test_a_run_may_not_start_from_the_model_that_it_replaces(rerun, tmp_path):
 
 
 def test_indonesian_does_not_clash_with_the_id_column(toy, tmp_path):
-    for name in ("bitext", "dev", "mono"):
-        shutil.copy(toy.folder / f"{name}.xx", tmp_path / f"{name}.id")
-        shutil.copy(toy.folder / f"{name}.yy", tmp_path / f"{name}.yy")
-    data = {"monolingual": {"yy": "mono.yy"}, "bitext": "bitext", "dev": "dev"}
+    for name in ("bitext", "dev"):
+        (tmp_path / f"{name}.id").write_text("\n".join(f"Saya makan {line}" for line in toy.lines(f"{name}.xx")[:5]))
+        (tmp_path / f"{name}.yy").write_text("\n".join(toy.lines(f"{name}.yy")[:5]))
+    data = {"monolingual": {"yy": str(toy.folder / "mono.yy")}, "bitext": "bitext", "dev": "dev"}
     bt_hf.run(toy.recipe(tmp_path, source="id", data=data), [*QUICK, "clean.language=false"])
     row = datasets.load_dataset(str(tmp_path / "run/synthetic"), split="train", cache_dir=tmp_path / "cache")[0]
     assert row["id"] == 0 and set(row["translation"]) == {"id", "yy"}

@@ -3,7 +3,8 @@ import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import bt_hf
-from tests.toy import pairs
+from bt_hf.models import scratch
+from tests.toy import SIZE, pairs
 
 
 def dual(toy, folder, *overrides):
@@ -38,11 +39,16 @@ def test_rounds_stop_when_dev_stops_improving(toy, tmp_path):
     assert list(results.forward.trainings) == list(results.backward.trainings) == ["round 1"]
 
 
-def test_a_model_from_scratch_learns_and_has_the_opus_mt_layout(toy, tmp_path):
+def test_a_model_from_scratch_learns_and_has_the_opus_mt_layout(toy, tmp_path, monkeypatch):
+    monkeypatch.setitem(scratch.SIZES, "tiny", SIZE)
     bitext = pairs(1500, seed=8)
     for language in ("xx", "yy"):
         (tmp_path / f"bitext.{language}").write_text("\n".join(bitext[language].to_pylist()))
-    overrides = [f"data.bitext={tmp_path}/bitext", "scratch={max_steps: 200, batch_tokens: 160}", "train.max_steps=1"]
+    overrides = [
+        f"data.bitext={tmp_path}/bitext",
+        "scratch={max_steps: 300, batch_tokens: 384, learning_rate: 8e-3}",
+        "train.max_steps=1",
+    ]
     results = bt_hf.run(toy.recipe(tmp_path, forward="scratch"), overrides)
     assert results.forward.scores["toy"]["start"].bleu.score > 50
 

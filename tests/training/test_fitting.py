@@ -155,7 +155,6 @@ def test_passed_arguments_are_checked(tmp_path, arguments, message):
         check_passed_arguments(TrainSettings(arguments=arguments), Ranks(), tmp_path)
 
 
-def test_ranks_that_the_trainer_does_not_see_are_an_error(tmp_path, monkeypatch):
-    monkeypatch.setattr(torch.distributed, "get_backend", lambda: None)
+def test_ranks_that_the_trainer_does_not_see_are_an_error(tmp_path):
     with pytest.raises(RunError, match="2 ranks were launched, but the Trainer sees 1"):
-        check_passed_arguments(TrainSettings(), Ranks(0, 2), tmp_path)
+        check_passed_arguments(TrainSettings(arguments={"ddp_backend": None}), Ranks(0, 2), tmp_path)

@@ -8,6 +8,7 @@ from bt_hf.models.network import load_network
 from bt_hf.models.reserved import save_with_tokens
 from bt_hf.ranks import Ranks
 from bt_hf.training.batches import Collator
+from bt_hf.training.cpu import QuickDropout
 from bt_hf.training.examples import Corpus, Examples, write_examples
 from bt_hf.training.loss import summed_loss
 from bt_hf.training.mixing import Step
@@ -96,3 +97,14 @@ def test_noise_and_the_tag_touch_only_the_text_of_a_synthetic_source(family_mode
     inner = [source[len(codec.head) + 1 : -len(codec.tail)] for source, _ in synthetic]
     assert [source for source, _ in synthetic] == [codec.frame(ids, tagged=True) for ids in inner]
     assert len(set(map(tuple, inner))) > 10
+
+
+def test_quick_dropout_drops_its_share_keeps_the_mean_and_follows_its_seed():
+    def dropped(seed, training=True):
+        with QuickDropout(seed):
+            return torch.nn.Dropout(0.2).train(training)(torch.ones(333, 301))
+
+    assert (dropped(1) == 0).float().mean() == pytest.approx(0.2, abs=0.005)
+    assert set(dropped(1).unique().tolist()) == {0, 1.25}
+    assert torch.equal(dropped(1), dropped(1)) and not torch.equal(dropped(1), dropped(2))
+    assert dropped(1, training=False).eq(1).all()

@@ -10,7 +10,7 @@ from bt_hf.corpus.formats import records
 from bt_hf.errors import CorpusError
 from bt_hf.recipe.languages import same_language
 from bt_hf.recipe.sources import Source
-from bt_hf.remote import DATASET_SCHEME, hub_errors, split_revision
+from bt_hf.remote import DATASET_SCHEME, download, hub_errors, split_revision
 
 _ADDRESS = re.compile(rf"{DATASET_SCHEME}[\w.-]+/[\w.-]+(@.+)?")
 _ROWS_AT_ONCE = 1000
@@ -29,6 +29,7 @@ def read(source: Source, languages: Sequence[str]) -> Iterator[Row]:
             "Choose a part of a dataset with `config` and `split`."
         )
     name, revision = split_revision(source.path)
+    download(source.path, "dataset", ["README.md"])  # `datasets` would report any refusal as missing files
     try:
         with hub_errors(f"the dataset {name}"):
             dataset = _open(name, revision, source, languages)
