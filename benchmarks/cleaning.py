@@ -1,6 +1,6 @@
 """Wall time and peak memory of `bt-hf clean`, and of OpusFilter with equivalent filters.
 
-    BT_HF_SHARED=... python benchmarks/cleaning.py [--lines 1000000 10000000] [--pairs]
+    BT_HF_SHARED=... python -m benchmarks.cleaning [--lines 1000000 10000000] [--pairs]
         [--opusfilter PROGRAM --opusfilter-lines 1000000]
 
 OpusFilter is no dependency. Give it a virtual environment of its own, with a py3langid that it can load:
@@ -9,62 +9,45 @@ OpusFilter is no dependency. Give it a virtual environment of its own, with a py
 
 import argparse
 import json
-import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.measuring import BT_HF, heading, measure, row, shared
 from bt_hf.corpus import read_whole
 from bt_hf.recipe import Source
 
 CORPORA = ["news/newstest20??", "captions/bitext", "captions/rest"]
 STRIDE = 7919
 
-# A child's peak memory starts at its parent's, so a small process starts each command and reports on it.
-MEASURE = """
-import resource, subprocess, sys
-with open(sys.argv[1], "wb") as output:
-    subprocess.run(sys.argv[2:], stdout=output, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-
 
 def build(prefix: Path, languages: list[str], lines: int) -> None:
     """Distinct lines of a natural length: the first half of one real sentence, and the second of another."""
-    data = Path(os.environ["BT_HF_SHARED"]) / "data"
+    data = shared("data")
     table = read_whole([Source(path=str(data / corpus)) for corpus in CORPORA], ["en", "de"])
-    rows = [[text.split() for text in row.values()] for row in table.select(languages).to_pylist()]
-    rows = [row for row in rows if min(map(len, row)) >= 6]
-    heads = list({" ".join(row[0][: len(row[0]) // 2]): row for row in rows}.values())
-    heads = list({" ".join(row[0][len(row[0]) // 2 :]): row for row in heads}.values())
+    rows = [[text.split() for text in pair.values()] for pair in table.select(languages).to_pylist()]
+    rows = [pair for pair in rows if min(map(len, pair)) >= 6]
+    heads = list({" ".join(pair[0][: len(pair[0]) // 2]): pair for pair in rows}.values())
+    heads = list({" ".join(pair[0][len(pair[0]) // 2 :]): pair for pair in heads}.values())
     for side, language in enumerate(languages):
-        starts = [" ".join(row[side][: len(row[side]) // 2]) for row in heads]
-        ends = [" ".join(row[side][len(row[side]) // 2 :]) for row in heads]
+        starts = [" ".join(pair[side][: len(pair[side]) // 2]) for pair in heads]
+        ends = [" ".join(pair[side][len(pair[side]) // 2 :]) for pair in heads]
         with Path(f"{prefix}.{language}").open("w", encoding="utf-8") as file:
             for line in range(lines):
                 lap, start = divmod(line, len(heads))
                 file.write(f"{starts[start]} {ends[(start * STRIDE + lap) % len(ends)]}\n")
 
 
-def measure(tool: str, lines: int, command: list[str], stdout: Path, kept: Path) -> None:
-    started = time.perf_counter()
-    done = subprocess.run([sys.executable, "-c", MEASURE, stdout, *command], capture_output=True, text=True)
-    seconds = time.perf_counter() - started
-    if done.returncode:
-        sys.exit(done.stderr)
+def report(tool: str, lines: int, command: list[str], stdout: Path, kept: Path) -> None:
+    seconds, megabytes, _ = measure(*command, stdout=stdout)
     with kept.open("rb") as file:
-        rows = sum(1 for _ in file)
-    megabytes = int(done.stdout) / 1024
-    print(f"| {tool} | {lines:,} | {rows:,} | {seconds:.1f} | {lines / seconds:,.0f} | {megabytes:,.0f} |")
+        row(tool, lines, sum(1 for _ in file), seconds, lines / seconds, megabytes)
 
 
 def run_ours(prefix: Path, languages: list[str], lines: int) -> None:
     options = [word for pair in zip(("--from", "--to"), languages, strict=False) for word in pair]
-    command = [str(Path(sys.executable).with_name("bt-hf")), "clean", str(prefix), *options]
+    command = [*BT_HF, "clean", str(prefix), *options]
     output = prefix.with_name("kept.tsv")
-    measure("bt-hf", lines, command, output, output)
+    report("bt-hf", lines, command, output, output)
 
 
 def run_opusfilter(program: str, prefix: Path, languages: list[str], lines: int) -> None:
@@ -88,7 +71,7 @@ def run_opusfilter(program: str, prefix: Path, languages: list[str], lines: int)
         inputs = outputs
     config = prefix.with_name("opusfilter.yaml")
     config.write_text(json.dumps({"common": {"output_directory": str(prefix.parent)}, "steps": recipe}))
-    measure("OpusFilter", lines, [program, str(config)], prefix.with_name("log"), Path(inputs[0]))
+    report("OpusFilter", lines, [program, str(config)], prefix.with_name("log"), Path(inputs[0]))
 
 
 def main() -> None:
@@ -100,7 +83,7 @@ def main() -> None:
     options = parser.parse_args()
     languages = ["en", "de"] if options.pairs else ["en"]
     compared = [options.opusfilter_lines] if options.opusfilter else []
-    print("| Tool | Lines | Rows kept | Seconds | Lines a second | Peak MB |\n|---|--:|--:|--:|--:|--:|")
+    heading("Tool", "Lines", "Rows kept", "Seconds", "Lines a second", "Peak MB")
     for lines in sorted({*options.lines, *compared}):
         with TemporaryDirectory() as folder:
             prefix = Path(folder) / "corpus"

@@ -1,0 +1,19 @@
+"""Run benchmarks, ours and the peers in turn: python -m benchmarks [NAME ...]"""
+
+import argparse
+import os
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+NAMES = ["generation", "decoding", "training", "round", "scale", "interfaces"]
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument(
+    "names", nargs="*", metavar="NAME", help=f"Any of {', '.join(NAMES)}, or gpu. Default: all but gpu."
+)
+for name in parser.parse_args().names or NAMES:
+    print(f"\n## {name}\n", flush=True)
+    with TemporaryDirectory() as folder:
+        os.environ["HF_DATASETS_CACHE"] = f"{folder}/datasets"  # a peer must not find its last run's work
+        import_module(f"benchmarks.{name}").main(Path(folder))

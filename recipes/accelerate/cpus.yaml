@@ -1,0 +1,10 @@
+# Several ranks without a GPU, which share the machine's cores:
+#   accelerate launch --config_file recipes/accelerate/cpus.yaml recipes/round.py RECIPE.yaml
+# MULTI_GPU is right here: MULTI_CPU starts only one process unless it goes through mpirun.
+compute_environment: LOCAL_MACHINE
+distributed_type: MULTI_GPU
+gpu_ids: "-1"  # hides any GPU
+num_machines: 1
+num_processes: 2
+mixed_precision: "no"
+use_cpu: false
