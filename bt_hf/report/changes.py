@@ -1,0 +1,80 @@
+"""The sentences whose translation changed most."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+from sacrebleu import CHRF
+
+from bt_hf.corpus import open_arrow
+from bt_hf.pipeline.results import START, Results
+from bt_hf.report.outcome import contender, telling_sets
+from bt_hf.report.samples import spread
+
+_SHOWN = 5  # each way
+_COMPARED = 2_000  # over all sets: sentence chrF is the slowest part of the page
+
+
+@dataclass(frozen=True)
+class Change:
+    set_name: str
+    source: str
+    reference: str
+    before: str
+    after: str
+    chrf_before: float
+    chrf_after: float
+
+    @property
+    def gain(self) -> float:
+        return self.chrf_after - self.chrf_before
+
+
+@dataclass(frozen=True)
+class Changes:
+    system: str
+    total: int
+    compared: int
+    better: int
+    worse: int
+    best: list[Change]
+    worst: list[Change]
+
+
+def most_changed(results: Results, folder: Path) -> Changes | None:
+    system, chrf = contender(results.forward), CHRF()
+    tables = {
+        name: table
+        for name in telling_sets(results.forward)
+        if (table := _side_by_side(results, folder, name, system)) is not None
+    }
+    rows = [(name, row) for name, table in tables.items() for row in spread(table, _COMPARED // len(tables))]
+    changes = [
+        Change(
+            name,
+            **row,
+            chrf_before=chrf.sentence_score(row["before"], [row["reference"]]).score,
+            chrf_after=chrf.sentence_score(row["after"], [row["reference"]]).score,
+        )
+        for name, row in rows
+        if row["before"] != row["after"]
+    ]
+    changes.sort(key=lambda change: -abs(change.gain))
+    better, worse = [c for c in changes if c.gain > 0], [c for c in changes if c.gain < 0]
+    if not better and not worse:
+        return None
+    total = sum(map(len, tables.values()))
+    return Changes(system, total, len(rows), len(better), len(worse), better[:_SHOWN], worse[:_SHOWN])
+
+
+def _side_by_side(results: Results, folder: Path, name: str, system: str) -> pa.Table | None:
+    forward = results.forward
+    columns = {
+        "source": (folder / results.sets[name], forward.source),
+        "reference": (folder / results.sets[name], forward.target),
+        "before": (folder / forward.translations[name][START], "translation"),
+        "after": (folder / forward.translations[name][system], "translation"),
+    }
+    if not all(file.is_file() for file, _ in columns.values()):
+        return None
+    return pa.table({role: open_arrow(file)[column] for role, (file, column) in columns.items()})
