@@ -1,7 +1,7 @@
 """The charts. Their captions are HTML, where the browser lays out any script."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 from matplotlib.axes import Axes
@@ -58,7 +58,7 @@ def _draw_curves(trainings: dict[str, TrainingRecord], measure: str, axes: Axes)
         line = "--" if is_control else "-"
         axes.plot([offset + step for step in values], [*values.values()], f".{line}", color=colour, label=system)
         kept = [step for step in training.kept_steps if step in values]
-        ring = {"markersize": 7, "markerfacecolor": COLOURS["paper"], "markeredgewidth": 1.6}
+        ring: dict[str, Any] = {"markersize": 7, "markerfacecolor": COLOURS["paper"], "markeredgewidth": 1.6}
         axes.plot([offset + step for step in kept], [values[step] for step in kept], "o", color=colour, **ring)
         earlier_steps += 0 if is_control else training.steps
     axes.set_xlim(left=0)
@@ -74,11 +74,9 @@ def _draw_rounds(scores: dict[str, Scores], axes: Axes) -> None:
     places, heights = range(len(bleus)), [bleu.score for bleu in bleus.values()]
     intervals = [bleu.interval for bleu in bleus.values()]
     axes.errorbar(places, heights, intervals, fmt="o-", color=_SERIES[0], elinewidth=1, capsize=3, markersize=6)
-    for place, height in enumerate(heights):
-        axes.annotate(f"{height:.1f}", (place, height), (-6, 5), textcoords="offset points", ha="right")
     if control := scores.get(CONTROL):
         label = f"control, {control.bleu.score:.1f}"
         axes.axhline(control.bleu.score, color=COLOURS["control"], linestyle="--", label=label, zorder=1)
         axes.legend(**_LEGEND)
-    axes.set_xticks(places, list(bleus))
-    axes.set_xlim(-0.6, len(bleus) - 0.5)
+    axes.set_xticks(places, [f"{system}\n{bleu.score:.1f}" for system, bleu in bleus.items()])
+    axes.set_xlim(-0.5, len(bleus) - 0.5)
