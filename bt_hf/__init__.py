@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from bt_hf.api.evaluating import evaluate
     from bt_hf.api.generating import generate
     from bt_hf.api.publishing import publish
+    from bt_hf.api.reporting import write_report
     from bt_hf.api.running import run
     from bt_hf.api.translating import translate, translate_stream
     from bt_hf.errors import BtHfError
@@ -31,6 +32,7 @@ _HOMES = {
     "status": "pipeline.status",
     "translate": "api.translating",
     "translate_stream": "api.translating",
+    "write_report": "api.reporting",
 }
 __all__ = [
     "BtHfError",
@@ -47,6 +49,7 @@ __all__ = [
     "status",
     "translate",
     "translate_stream",
+    "write_report",
 ]
 
 if not TYPE_CHECKING:

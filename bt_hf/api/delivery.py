@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from bt_hf.api.reporting import REPORT_FILE
 from bt_hf.corpus import open_arrow
 from bt_hf.errors import RecipeError
 from bt_hf.files import derived_seed, remove, write_text, written_aside
@@ -31,6 +32,8 @@ def write_recipe(recipe: Recipe, folder: Path) -> None:
 
 
 def deliver_run(results: Results, recipe: Recipe, folder: Path) -> None:
+    from bt_hf.report.page import render  # imports matplotlib
+
     _deliver_model(results.forward, results, recipe, folder, FORWARD_FOLDER)
     if recipe.is_dual and results.backward:
         _deliver_model(results.backward, results, recipe, folder, BACKWARD_FOLDER)
@@ -44,6 +47,7 @@ def deliver_run(results: Results, recipe: Recipe, folder: Path) -> None:
     else:
         remove(folder / CORPUS_FOLDER)
     write_text(folder / RESULTS_FILE, results.model_dump_json(indent=2) + "\n")
+    write_text(folder / REPORT_FILE, render(results, folder))
 
 
 def deliver_corpus(results: Generated, backward: Model | None, folder: Path) -> None:

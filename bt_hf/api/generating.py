@@ -45,6 +45,8 @@ def generate(
 
     ranks = join_ranks(trains=False)
     with claimed(Path(output).absolute(), "generate", ranks) as folder:
+        for spooled in folder.store.root.glob("stdin-*") if ranks.is_main else ():  # by an earlier launch
+            spooled.unlink()
         sources = _readable(sources, source, folder)
         chosen = chosen.model_copy(update={"like": _readable(chosen.like, source, folder)})
         decodes = chosen.chosen_search != "none"
@@ -68,13 +70,12 @@ def generate(
 
 
 def _readable(sources: list[Source], language: str, folder: "OutputFolder") -> list[Source]:
-    """Checked sources that can be read twice: stdin is kept in the folder, and Hub datasets are pinned."""
+    """Checked sources that can be read twice: a pipe's text is kept in the folder, and Hub datasets are pinned."""
     from bt_hf import corpus
     from bt_hf.pipeline.inputs import check_sources, pinned_path
 
     def settle(source: Source) -> Source:
-        if source.path == "-":
-            return folder.ranks.on_main(lambda: corpus.spool_stdin(source, folder.store.root))
+        source = folder.ranks.on_main(lambda: corpus.spool_stdin(source, folder.store.root))
         return source.model_copy(update={"path": pinned_path(source.path, folder)})
 
     settled = list(map(settle, sources))

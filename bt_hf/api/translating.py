@@ -10,7 +10,7 @@ from bt_hf.recipe.generation import Engine
 
 log = logging.getLogger(__name__)
 
-_SORTED_TOGETHER = 10_000
+SORTED_TOGETHER = 10_000
 
 
 def translate(
@@ -27,7 +27,7 @@ def translate(
     """One translation for each line, blank lines included."""
     if isinstance(lines, str):
         raise TypeError("`lines` is a list of strings, not one string.")
-    chunks = (lines[at : at + _SORTED_TOGETHER] for at in range(0, len(lines), _SORTED_TOGETHER))
+    chunks = (lines[at : at + SORTED_TOGETHER] for at in range(0, len(lines), SORTED_TOGETHER))
     translated = translate_stream(
         chunks, model, source, target, prefix=prefix, beam_size=beam_size, quantize=quantize, engine=engine
     )

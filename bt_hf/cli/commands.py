@@ -73,8 +73,11 @@ def generate(
     changes: Changes = None,
 ) -> None:
     """Turn monolingual text into a synthetic parallel corpus."""
+    from bt_hf.recipe import GenerateSettings, validate
+
     sources, sections = _settings(inputs, encoding, changes, "clean", "generate")
     settings = {"method": method, "max_sentences": max_sentences} | sections["generate"]
+    validate(GenerateSettings, settings, "generate")  # before a stray key can meet an argument of its name
     clean = _clean_settings(sections)
     results = bt_hf.generate(sources, model, source, target, output, prefix=prefix, seed=seed, clean=clean, **settings)
     if is_main_rank():
@@ -95,9 +98,9 @@ def translate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Translate stdin to stdout, line for line."""
-    from bt_hf.corpus import read_lines
+    from bt_hf.cli.stdin import waiting_lines
 
-    chunks = read_lines(sys.stdin.buffer, "stdin", encoding)
+    chunks = waiting_lines(encoding)
     options: dict[str, Any] = {
         "prefix": prefix,
         "beam_size": beam_size,
@@ -158,6 +161,12 @@ def clean(
 def status(folder: RunFolder) -> None:
     """Show a run's stages, and its results if it is finished."""
     typer.echo(display.status(bt_hf.status(folder)))
+
+
+@app.command()
+def report(folder: RunFolder) -> None:
+    """Write a finished run's report.html again."""
+    typer.echo(bt_hf.write_report(folder))
 
 
 app.command()(publish)

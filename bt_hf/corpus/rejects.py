@@ -22,10 +22,11 @@ def rejects_writer(path: Path | None, languages: Sequence[str]) -> Iterator[Call
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerow(["row", "reason", "corpus", *languages])
         yield lambda rejects: writer.writerows(
-            [row, reason, _as_text(corpus), *map(_as_text, texts)] for row, reason, corpus, texts in rejects
+            [row, reason, as_spreadsheet_text(corpus), *map(as_spreadsheet_text, texts)]
+            for row, reason, corpus, texts in rejects
         )
 
 
-def _as_text(cell: str) -> str:
+def as_spreadsheet_text(cell: str) -> str:
     """An apostrophe keeps a spreadsheet from computing or reformatting a cell."""
     return f"'{cell}" if _FORMULA_NUMBER_OR_DATE.match(cell) else cell

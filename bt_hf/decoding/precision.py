@@ -9,6 +9,7 @@ import numpy as np
 from bt_hf.decoding.decoder import GREEDY, Precision
 from bt_hf.decoding.engines import Engines
 from bt_hf.decoding.translator import Translator
+from bt_hf.errors import RunError
 
 log = logging.getLogger(__name__)
 
@@ -25,11 +26,15 @@ def checked_precision(engines: Engines, sentences: list[str]) -> Precision:
     codec = engines.model.codec
     encoded = [ids[: codec.room] for ids in codec.encode_sources(sentences[:CHECKED_SENTENCES])]
     sources = [codec.frame(ids) for ids in encoded]
-    with Translator(engines) as exact:
-        targets = [hypothesis.ids for hypothesis in exact.decode(encoded, GREEDY)]
-        expected = np.concatenate(exact.decoder.score(sources, targets))
-    with closing(engines.open(fast)) as decoder:
-        drift = float(np.abs(np.concatenate(decoder.score(sources, targets)) - expected).mean())
+    try:
+        with Translator(engines, fast) as translator:
+            targets = [hypothesis.ids for hypothesis in translator.decode(encoded, GREEDY)]
+            found = np.concatenate(translator.decoder.score(sources, targets))
+    except RunError as error:  # older hardware lacks the type, and NaN can derail the search
+        log.info("Decoding in float32, since %s does not work here. %s", fast, error)
+        return "float32"
+    with closing(engines.open()) as exact:
+        drift = float(np.abs(found - np.concatenate(exact.score(sources, targets))).mean())
     log.debug("%s moves log-probabilities by %.3f", fast, drift)
     if drift < _TOLERANCE:
         return fast

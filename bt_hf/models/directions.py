@@ -12,7 +12,10 @@ def require_declared_languages(declared: Sequence[str | None], wanted: Sequence[
     """Compare a Marian's source and target with ours. It may declare a list, `fr+it`, or a family."""
     for codes, language in zip(declared, wanted, strict=True):
         listed = (codes or "").split("+")
-        if language and not languages.closest(language, listed) and all(map(languages.is_single_language, listed)):
+        contradicts = (
+            languages.is_single_language(code) and not languages.includes(code, language or code) for code in listed
+        )
+        if all(contradicts):
             raise ModelError(f"it translates {declared[0]} to {declared[1]}. Check the direction, or name another.")
 
 
@@ -31,7 +34,9 @@ def language_token(codes: Sequence[str], language: str) -> str:
         listed = ", ".join(known[:40]) + (", ..." if len(known) > 40 else "")
         raise ModelError(f"it has no code for `{language}`. Its codes: {listed}.")
     if len(matches) > 1:
-        raise ModelError(f"`{language}` could be {' or '.join(matches)}. Give one of these as the language.")
+        raise ModelError(
+            f"`{language}` could be {' or '.join(matches)}. Give one of these as the language, or as the prefix."
+        )
     return matches[0]
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -28,6 +29,8 @@ def load_network(model: Model, dtype: torch.dtype = torch.float32, **config_chan
         network, report = AutoModelForSeq2SeqLM.from_pretrained(
             model.folder, dtype=dtype, output_loading_info=True, **config_changes
         )
+    except (UnpicklingError, EOFError) as error:
+        raise ModelError(f"The weights of {model.name} are damaged. Download or copy them again.") from error
     except (OSError, ValueError, RuntimeError) as error:
         raise ModelError(f"Cannot load the weights of {model.name}: {error}") from error
     finally:

@@ -45,8 +45,9 @@ def resolve_model(
 
 
 def _opus_mt(source: str, target: str, pin: Pin, known: Container[str]) -> str:
-    pair = f"{languages.base(source)}-{languages.base(target)}"
-    names = [f"Helsinki-NLP/opus-mt-{pair}", f"Helsinki-NLP/opus-mt-tc-big-{pair}"]
+    # As the user spells them first: OPUS has `tl`, which the standard has since renamed `fil`.
+    pairs = dict.fromkeys([f"{source}-{target}", f"{languages.base(source)}-{languages.base(target)}"])
+    names = [f"Helsinki-NLP/opus-mt-{size}{pair}" for pair in pairs for size in ("", "tc-big-")]
     for name in sorted(names, key=lambda name: name not in known):
         try:
             return pin(name, "model")
@@ -62,6 +63,9 @@ def _opus_mt(source: str, target: str, pin: Pin, known: Container[str]) -> str:
 def _require_weights(model: Model) -> None:
     if not weight_files(model.folder):
         raise ModelError(f"{model.name} has no weights: expected model.safetensors or pytorch_model.bin.")
+    for file in weight_files(model.folder):
+        if file.stat().st_size < 1024 and file.read_bytes().startswith(b"version https://git-lfs"):
+            raise ModelError(f"{file} is only a Git LFS pointer. Run `git lfs pull` in its folder.")
     for file in model.folder.glob("model*.safetensors"):
         try:
             with safe_open(file, "numpy"):

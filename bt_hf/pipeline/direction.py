@@ -4,6 +4,8 @@ import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from bt_hf.evaluation.comparison import bleu_and_chrf, compare
 from bt_hf.models import Model
 from bt_hf.pipeline.inputs import model_record
@@ -103,7 +105,8 @@ class Direction:
         return self.scorer.translations(self.systems[system], system, self.sets[name], name)
 
     def _quick_score(self, model: Model, scratch: Path) -> DevScore:
-        parts = [text.table[:: -(-len(text.table) // _CHECKED_LINES)] for text in self.dev_sets.values()]
+        tables = [text.table for text in self.dev_sets.values()]
+        parts = [table.take(np.unique(np.arange(_CHECKED_LINES) * len(table) // _CHECKED_LINES)) for table in tables]
         translations = self.scorer.quick_translations(model, [part[self.source].to_pylist() for part in parts], scratch)
         return self._dev_score(translations, [part[self.target].to_pylist() for part in parts], self._quick_start_score)
 

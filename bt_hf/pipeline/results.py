@@ -43,7 +43,7 @@ class CorpusRecord(BaseModel):
 
 
 class CheckRecord(BaseModel):
-    """A check during training. Its scores are greedy, on part of dev, and so lower than the final ones."""
+    """A check during training. Its scores are greedy, on up to 1,000 dev lines, so they differ from the final ones."""
 
     step: int
     loss: float
@@ -77,6 +77,20 @@ class DirectionRecord(BaseModel):
     @property
     def model(self) -> str:
         return self.models[self.chosen]
+
+    @property
+    def contender(self) -> str:
+        """The kept system or, if that is the start, its best rival on dev."""
+        if self.chosen != START:
+            return self.chosen
+        dev = self.scores[DEV]
+        return max((system for system in dev if system != START), key=lambda system: dev[system].rank)
+
+    @property
+    def telling_sets(self) -> list[str]:
+        """The test sets or, for want of any, dev."""
+        tests = [name for name in self.scores if name not in (DEV, GENERAL_DEV)]
+        return tests or [name for name in self.scores if name == DEV]
 
 
 class Generated(BaseModel):

@@ -62,7 +62,7 @@ def _read_parallel_text(recipe: Recipe, models: list[Model], store: Store) -> Ru
         texts.hold_out(name, sources, pair)
     bitext = texts.cleaned("bitext", recipe.data.bitext, pair, models) if recipe.data.bitext else None
     if bitext and not recipe.data.dev:
-        bitext = texts.hold_out_of(DEV, bitext, pair, recipe.seed)
+        bitext = texts.hold_out_of(DEV, bitext, pair)
     texts.held_out = dict(sorted(texts.held_out.items(), key=lambda item: item[0] != DEV))
     return Run(recipe, texts, bitext)
 

@@ -62,15 +62,15 @@ class Texts:
         inputs = self._fingerprint(sources, languages)
         self.held_out[name] = Text.of(self.store.stage("read", f"Reading {name}", inputs, read))
 
-    def hold_out_of(self, name: str, bitext: Text, languages: Sequence[str], seed: int) -> Text:
-        """Take a set from the bitext, and return what is left of that."""
+    def hold_out_of(self, name: str, bitext: Text, languages: Sequence[str]) -> Text:
+        """Take a set from the bitext, the same for every seed, and return what is left of that."""
 
         def split(folder: Path) -> dict[str, Any]:
             rows = bitext.table
             size = min(round(len(rows) * _DEV_SHARE), _LARGEST_DEV)
             if size < _SMALLEST_DEV:
                 raise CorpusError(f"{len(rows)} pairs are too few to hold out a dev set. Give one as `data.dev`.")
-            chosen = np.sort(np.random.default_rng(seed).choice(len(rows), size, replace=False))
+            chosen = np.sort(np.random.default_rng(0).choice(len(rows), size, replace=False))
             dev = _rows_at(rows, chosen).select(languages)
             corpus.write_arrow(dev.to_batches(), folder / "dev.arrow")
             overlaps = corpus.HeldOut([dev]).overlaps
@@ -79,7 +79,7 @@ class Texts:
                 raise CorpusError("Every pair of the bitext shares a side with the dev set held out of it.")
             return with_digests(folder)
 
-        stage = self.store.stage("split", f"Holding {name} out of the bitext", [bitext.digest, seed], split)
+        stage = self.store.stage("split", f"Holding {name} out of the bitext", bitext.digest, split)
         self.held_out[name] = Text.of(stage, "dev.arrow")
         return Text.of(stage)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bt_hf.files import remove
 from bt_hf.models import Model, scratch
 from bt_hf.pipeline.direction import Direction
 from bt_hf.pipeline.results import START, TrainingRecord
@@ -62,6 +63,7 @@ def trained(
 
     def build(folder: Path) -> dict[str, Any]:
         work, corpora = folder / WORK, [ingredient.corpus for ingredient in mix]
+        store.ranks.on_main(lambda: remove(work / "converted"))  # a kill may have left half of one
         score = (lambda model: direction.check(model, work / "converted")) if direction.dev_sets else None
         return train(start, corpora, settings, seed, score, work, folder / "model", store.ranks, stop_early)
 

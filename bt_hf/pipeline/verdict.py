@@ -20,7 +20,7 @@ def verdict(forward: DirectionRecord, backward: DirectionRecord | None, max_gene
         return "Nothing was checked: with no dev set, the trained model was kept, and it may be worse than the start."
     if forward.chosen == START:
         return _why_the_start_was_kept(forward, backward, max_general_drop)
-    tests = [name for name in forward.scores if name not in (DEV, GENERAL_DEV)] or [DEV]
+    tests = forward.telling_sets
     gains = [_gain(forward.scores[name], forward.chosen, START) for name in tests]
     if any(gain < 0 and p < SIGNIFICANT for gain, p in gains):
         opening = "Better on dev, but worse on a test set"
@@ -49,7 +49,7 @@ def _against_baselines(scores: dict[str, Scores], system: str, name: str) -> str
 
 def _why_the_start_was_kept(forward: DirectionRecord, backward: DirectionRecord | None, max_general_drop: float) -> str:
     dev = forward.scores[DEV]
-    rival = max((system for system in dev if system != START), key=lambda system: dev[system].rank)
+    rival = forward.contender
     scores = f"{dev[rival].bleu.score:.1f} BLEU on dev against its {dev[START].bleu.score:.1f}"
     if dev[rival].rank > dev[START].rank:
         lost = -_gain(forward.scores[GENERAL_DEV], rival, START)[0]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from langcodes import Language, LanguageTagError
+from langcodes.data_dicts import MACROLANGUAGES
 
 # OPUS spells a few languages and varieties its own way.
 _OPUS_CODES = {"pob": "pt-BR", "jap": "ja"}
@@ -33,6 +34,12 @@ def same_language(first: str, second: str) -> bool:
     return base(first) == base(second)
 
 
+def includes(code: str, member: str) -> bool:
+    """Whether `code` is that language, or a macrolanguage of it, as `hbs` is of `hr`."""
+    macrolanguage = MACROLANGUAGES.get(base(member))
+    return same_language(code, member) or (macrolanguage is not None and same_language(code, macrolanguage))
+
+
 def script(code: str) -> str | None:
     """The ISO 15924 script that the code names, or else the language's usual one."""
     language = parse(code)
@@ -56,11 +63,19 @@ def is_single_language(code: str) -> bool:
 def closest(wanted: str, offered: Iterable[str]) -> list[str]:
     """The offered codes that fit `wanted` best: none if the language is absent, several on a tie."""
 
-    def fit(code: str) -> tuple[bool, bool, bool, bool]:
+    def fit(code: str) -> tuple[bool, ...]:
+        """From the weightiest likeness to the slightest."""
         ours, theirs = parse(wanted), parse(code)
+        spelling, their_spelling = wanted.replace("_", "-"), code.replace("_", "-")
         region, their_region = ours and ours.territory, theirs and theirs.territory
-        spelled_alike = code.lower().replace("_", "-") == wanted.lower().replace("_", "-")
-        return spelled_alike, script(code) == script(wanted), their_region == region, not their_region
+        return (
+            their_spelling == spelling,
+            their_spelling.lower() == spelling.lower(),
+            script(code) == script(wanted),
+            their_region == region,
+            not their_region,
+            bool(theirs and theirs.script),
+        )
 
     fits = {code: fit(code) for code in offered if same_language(code, wanted)}
     return [code for code in fits if fits[code] == max(fits.values())]

@@ -25,7 +25,7 @@ def as_named_sources(given: Any) -> dict[Any, Any]:
 
 
 class DataSettings(Settings):
-    monolingual: Annotated[dict[LanguageCode, Sources], BeforeValidator(lambda given: given or {})] = {}
+    monolingual: dict[LanguageCode, Sources] = {}
     bitext: Sources = []
     dev: Literal["none"] | Sources = Field([], union_mode="left_to_right")
     general_dev: Sources = []

@@ -16,7 +16,9 @@ class Settings(BaseModel):
     def _check_keys(cls, given: Any) -> Any:
         if given is None:  # a section with every line commented out
             return {}
-        for key in given if isinstance(given, dict) else ():
+        if not isinstance(given, dict):
+            return given
+        for key in given:
             if key not in cls.model_fields:
                 nearest = get_close_matches(str(key), cls.model_fields, n=1)
                 hint = f"Did you mean `{nearest[0]}`?" if nearest else f"Use {', '.join(cls.model_fields)}."
@@ -24,4 +26,4 @@ class Settings(BaseModel):
             kind = cls.model_fields[key].annotation
             if isinstance(given[key], bool) and bool not in (kind, *get_args(kind)):  # or pydantic takes it for 1
                 raise ValueError(f"`{key}` cannot be {str(given[key]).lower()}.")
-        return given
+        return {key: value for key, value in given.items() if value is not None}  # null is the default

@@ -8,7 +8,6 @@ from sacrebleu import CHRF
 
 from bt_hf.corpus import open_arrow
 from bt_hf.pipeline.results import START, Results
-from bt_hf.report.outcome import contender, telling_sets
 from bt_hf.report.samples import spread
 
 _SHOWN = 5  # each way
@@ -42,10 +41,10 @@ class Changes:
 
 
 def most_changed(results: Results, folder: Path) -> Changes | None:
-    system, chrf = contender(results.forward), CHRF()
+    system, chrf = results.forward.contender, CHRF()
     tables = {
         name: table
-        for name in telling_sets(results.forward)
+        for name in results.forward.telling_sets
         if (table := _side_by_side(results, folder, name, system)) is not None
     }
     rows = [(name, row) for name, table in tables.items() for row in spread(table, _COMPARED // len(tables))]

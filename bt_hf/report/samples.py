@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from bt_hf.corpus import open_arrow
-from bt_hf.corpus.rejects import _as_text
+from bt_hf.corpus.rejects import as_spreadsheet_text
 from bt_hf.pipeline.results import CorpusRecord, CountsRecord, Results
 
 _PAIRS = 6
@@ -63,4 +63,4 @@ def _examples(rejects: Path) -> dict[str, list[Example]]:
 
 def _as_written(cell: str) -> str:
     """Without the apostrophe that guards a cell from spreadsheets."""
-    return cell[1:] if _as_text(cell[1:]) == cell else cell
+    return cell[1:] if as_spreadsheet_text(cell[1:]) == cell else cell

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
@@ -67,7 +68,12 @@ def fault(source: str, target: str, finished: bool, ratio: float) -> str | None:
 
 
 def _loops(text: str) -> bool:
-    return any(len(match[0]) >= _SHORTEST_LOOP for match in _REPEATS.finditer(text.casefold() + " "))
+    words = text.casefold().split()
+    neighbours = list(pairwise(words))
+    # The search is slow. Unless a word or a pair of words repeats, a loop can only be inside one long word.
+    repeats = len(set(neighbours)) < len(neighbours) or any(first == second for first, second in neighbours)
+    suspects = [" ".join([*words, ""])] if repeats else [word for word in words if len(word) >= _SHORTEST_LOOP]
+    return any(len(match[0]) >= _SHORTEST_LOOP for part in suspects for match in _REPEATS.finditer(part))
 
 
 def _is_copy(source: str, target: str) -> bool:

@@ -71,7 +71,7 @@ def training_arguments(
         "fp16": precision == "fp16",
         "use_cpu": ranks.gpu is None,
         "ddp_backend": "gloo" if ranks.count > 1 and ranks.gpu is None else None,
-        "ddp_find_unused_parameters": any(value for key, value in config.items() if key.endswith("layerdrop")),
+        "ddp_find_unused_parameters": False,
         "save_strategy": "no",  # our callback asks for checkpoints and logs
         "logging_strategy": "no",
         "logging_nan_inf_filter": False,

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import torch
 from tqdm import tqdm
 from transformers import TrainerCallback, TrainerControl, TrainerState
 
@@ -94,13 +95,15 @@ class Checks(TrainerCallback):
         self.ranks.wait()
         check = {"step": state.global_step, "loss": state.log_history[-1]["loss"]}
         if self.score_on_dev:
+            torch.cuda.empty_cache()  # the decoder needs the memory that training is not using now
             check |= self.score_on_dev(checkpoint)._asdict()
         history.checks.append(check)
         dev = f", dev BLEU {check['bleu']:.1f}" if self.score_on_dev else ""
         log.info("  step %d of %d: loss %.2f%s", history.step, self.schedule.steps, check["loss"], dev)
 
-        best = history.best_steps(1)[0]
-        stalled = sum(later["step"] > best for later in history.checks) >= self.settings.patience
+        # Scores often fall while the rate climbs, so patience starts after the warm-up.
+        since = max(history.best_steps(1)[0], args.warmup_steps)
+        stalled = sum(later["step"] > since for later in history.checks) >= self.settings.patience
         history.finished = history.step == self.schedule.steps or (self.stop_early and stalled)
         control.should_training_stop = history.finished
         if self.ranks.is_main:

@@ -21,6 +21,7 @@ from bt_hf.training.batches import Collator
 from bt_hf.training.checkpoints import Checks, DevScore, History, checkpoint_at, prune
 from bt_hf.training.cpu import reusing_memory
 from bt_hf.training.examples import Corpus, Examples, write_examples
+from bt_hf.training.memory import explaining_memory
 from bt_hf.training.schedule import plan_schedule
 from bt_hf.training.trainer import TranslationTrainer
 
@@ -65,7 +66,8 @@ def train(
             may_stop = stop_early and not settings.real_finish
             checks = Checks(work, history, settings, schedule, score_on_dev, may_stop, ranks, bar)
             trainer = TranslationTrainer(network, arguments, settings, schedule, collator, [checks])
-            trainer.train(resume_from_checkpoint=str(checkpoint_at(work, history.step)) if history.step else None)
+            with explaining_memory():
+                trainer.train(resume_from_checkpoint=str(checkpoint_at(work, history.step)) if history.step else None)
             trainer.accelerator.free_memory()
             del trainer
     del network
@@ -83,7 +85,8 @@ def train(
 
 
 def _load_for_training(model: Model, settings: TrainSettings, ranks: Ranks) -> Network:
-    changes: dict[str, Any] = {}
+    # A skipped layer would leave DDP waiting for its gradient.
+    changes: dict[str, Any] = {key: 0.0 for key in model.config if key.endswith("layerdrop")}
     if settings.dropout is not None:
         changes["dropout_rate" if "dropout_rate" in model.config else "dropout"] = settings.dropout
     if ranks.gpu is None:  # on sentence lengths, the CPU's fused attention takes many times as long

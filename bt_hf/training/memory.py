@@ -1,6 +1,7 @@
 """How many tokens one forward pass may hold. This changes the speed, never the update."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -24,3 +25,14 @@ def largest_pass(try_pass: Callable[[int], None], wanted: int, longest_row: int)
                 ) from error
         torch.cuda.empty_cache()
         tokens = max(tokens // 2, longest_row)
+
+
+@contextmanager
+def explaining_memory() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise RunError(
+            "The GPU ran out of memory during training, perhaps because another program took some. Run the same "
+            "command again: passes are sized afresh. If it recurs, lower `train.batch_tokens`."
+        ) from error

@@ -17,6 +17,7 @@ class Stream(NamedTuple):
     share: float
     real: bool
     empty_source: bool = False
+    mass: float = 1.0  # its size times its weight
 
 
 class Step(NamedTuple):
@@ -37,7 +38,9 @@ class Mix:
         finish = round(total * real_finish)
         yield from islice(self._endless(self.streams, phase=0), total - finish)
         if finish:
-            yield from islice(self._endless([s for s in self.streams if s.real], phase=1), finish)
+            yield from islice(
+                self._endless([s._replace(share=s.mass) for s in self.streams if s.real], phase=1), finish
+            )
 
     def steps_in(self, epochs: float) -> int:
         """The steps it takes to go through the synthetic pairs so many times, or the bitext if it is alone."""

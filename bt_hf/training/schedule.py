@@ -75,6 +75,7 @@ def _streams(corpora: Sequence[Corpus], spans: Sequence[range], real_share: floa
             float((real_share if is_real else 1 - real_share) * own / mass[real == is_real].sum()),
             bool(is_real),
             corpus.kind == "empty",
+            float(own),
         )
         for corpus, span, is_real, own in zip(corpora, spans, real, mass, strict=True)
     ]

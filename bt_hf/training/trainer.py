@@ -76,23 +76,26 @@ class TranslationTrainer(Seq2SeqTrainer):
     def fit_passes_to_memory(self) -> int:
         """Try the worst case before DDP starts: running out of memory later would leave the ranks out of step."""
         examples, ranks = self.collator.examples, self.collator.ranks
-        longest = np.array([examples.source_lengths.argmax(), examples.target_lengths.argmax()])
-        length = int(max(examples.source_lengths.max(), examples.target_lengths.max()))
+        lengths = int(examples.source_lengths.max()), int(examples.target_lengths.max())
+        if self.args.activation_checkpointing:
+            self.model.activation_checkpointing_enable()  # which the Trainer does only once it trains
         # Room for Adam's two moments, DDP's buckets and the gradients of an earlier pass.
         reserve = 4 * self.model.num_parameters()
 
         def try_pass(tokens: int) -> None:
+            # The longest target over and over, padded on the other side to the longest source.
+            rows = np.full(tokens // min(lengths) + 1, examples.target_lengths.argmax())
+            rows[0] = examples.source_lengths.argmax()
             held = torch.empty(reserve, device=self.args.device)
             try:
                 with torch.autocast(self.args.device.type, self.dtype, enabled=self.dtype != torch.float32):
-                    batch = self.collator.tensors(np.resize(longest, tokens // length + 1), 0)
-                    loss = self.compute_loss(self.model.train(), batch)
+                    loss = self.compute_loss(self.model.train(), self.collator.tensors(rows, 0))
                 loss.backward()
             finally:
                 del held
                 self.model.zero_grad()
 
-        return largest_pass(try_pass, self.schedule.mix.batch_tokens // ranks.count + length, length)
+        return largest_pass(try_pass, self.schedule.mix.batch_tokens // ranks.count + max(lengths), max(lengths))
 
 
 def diverged(step: int, learning_rate: float) -> RunError:

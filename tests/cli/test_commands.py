@@ -85,3 +85,12 @@ def test_status_and_help_need_no_torch(toy_run):
 def test_errors_arrive_before_any_work_and_without_a_traceback(toy, tmp_path, override, message):
     _, notes = command("run", toy.recipe(tmp_path), override, status=1, python=["-X", "importtime"])
     assert message in notes and " transformers\n" not in notes
+
+
+def test_translate_answers_a_line_before_its_input_ends(toy):
+    line = [*BT_HF, "translate", "--model", toy.folder / "xx-yy", "--from", "xx", "--to", "yy"]
+    with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        for source, target in zip(toy.lines("dev.xx")[:2], toy.lines("dev.yy"), strict=False):
+            process.stdin.write(source + "\n")
+            process.stdin.flush()
+            assert process.stdout.readline() == target + "\n"

@@ -78,7 +78,8 @@ def test_declared_languages_must_not_contradict_the_direction(toy, tmp_path, dec
     ("damage", "message"),
     [
         (lambda folder: (folder / "model.safetensors").unlink(), "has no weights"),
-        (lambda folder: (folder / "model.safetensors").write_text("version https://git-lfs"), "is damaged"),
+        (lambda folder: (folder / "model.safetensors").write_text("version https://git-lfs"), "git lfs pull"),
+        (lambda folder: (folder / "model.safetensors").write_text("half"), "is damaged"),
         (lambda folder: (folder / "source.spm").unlink(), "not a whole transformers model.*source.spm"),
         (lambda folder: (folder / "config.json").write_text('{"model_type": "bert"}'), "not an encoder-decoder"),
         (shutil.rmtree, "There is no model folder"),

@@ -34,6 +34,7 @@ def test_a_round_teaches_the_words_that_only_the_monolingual_text_has(toy_run):
     assert scores["round 1"].bleu.score > 25 + max(scores["start"].bleu.score, scores["control"].bleu.score)
     assert max(scores["round 1"].bleu.p_values[baseline] for baseline in ("start", "control")) < 0.01
     assert results.verdict.startswith("Better: round 1")
+    assert f"{scores['round 1'].bleu.score:.1f} BLEU" in (toy_run / "report.html").read_text()
     assert results.forward.trainings["control"].steps == results.forward.trainings["round 1"].steps == 80
     assert results.backward.scores["dev"]["start"].bleu.score > 90
 

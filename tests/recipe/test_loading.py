@@ -32,6 +32,10 @@ def test_no_is_norwegian_and_exponents_are_numbers(load):
     assert recipe.monolingual("no")
 
 
+def test_null_restores_a_default(load):
+    assert load("seed=null", "train.patience=null", text=BASIC + "seed: 7\ntrain: {patience: 9}\n") == load()
+
+
 def test_prefixes_are_taken_verbatim(load):
     recipe = load("forward_prefix=>>pob<<", "backward_prefix=translate this: ")
     assert (recipe.forward_prefix, recipe.backward_prefix) == (">>pob<<", "translate this: ")

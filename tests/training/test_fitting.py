@@ -83,13 +83,20 @@ def test_a_resumed_training_gives_the_same_weights_and_ignores_a_half_written_ch
 
 def test_training_stops_when_dev_stalls_and_keeps_few_checkpoints(toy, tmp_path):
     scores = scripted(1, 9, 3, 8, 2, 0)
-    record = fit(toy.model("weak-xx-yy"), tmp_path, score=scores, max_steps=99, check_every=2, patience=3, average=2)
+    record = fit(
+        toy.model("weak-xx-yy"), tmp_path, score=scores, max_steps=99, check_every=2, patience=3, average=2, warmup=0
+    )
     assert (record["steps"], record["kept_steps"]) == (10, [4])
     assert {path.name for path in tmp_path.glob("work/checkpoint-*")} == {f"checkpoint-{n}" for n in (4, 8, 10)}
     assert len(list(tmp_path.glob("work/*/optimizer.pt"))) == 1
     assert torch.equal(
         weights(tmp_path / "model")["lm_head.weight"], weights(tmp_path / "work/checkpoint-4")["lm_head.weight"]
     )
+
+
+def test_training_does_not_stop_during_the_warm_up(toy, tmp_path):
+    scores = scripted(9, 8, 7, 6, 0)
+    assert fit(toy.model("weak-xx-yy"), tmp_path, score=scores, check_every=2, patience=1, warmup=0.2)["steps"] == 8
 
 
 def test_the_mean_of_the_best_checkpoints_is_kept_when_it_scores_better(toy, tmp_path):

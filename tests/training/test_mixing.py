@@ -38,8 +38,9 @@ def test_an_epoch_sees_each_synthetic_pair_once_with_little_padding():
     assert sum(mix.target_lengths[step.rows].sum() for step in steps) > 0.85 * 1000 * len(steps)
 
 
-def test_the_last_phase_is_real_pairs_only():
-    steps = list(mix_of([Stream(range(100), 0.3, True), Stream(range(100, 900), 0.7, False)]).steps(100, 0.2))
+@pytest.mark.parametrize("share", [0, 0.3])
+def test_the_last_phase_is_real_pairs_only(share):
+    steps = list(mix_of([Stream(range(100), share, True), Stream(range(100, 900), 0.7, False)]).steps(100, 0.2))
     assert len(steps) == 100
     assert max(step.rows.max() for step in steps[80:]) < 100 <= max(step.rows.max() for step in steps[70:80])
 

@@ -29,7 +29,6 @@ def read(source: Source, languages: Sequence[str]) -> Iterator[Row]:
             "Choose a part of a dataset with `config` and `split`."
         )
     name, revision = split_revision(source.path)
-    download(source.path, "dataset", ["README.md"])  # `datasets` would report any refusal as missing files
     try:
         with hub_errors(f"the dataset {name}"):
             dataset = _open(name, revision, source, languages)
@@ -38,6 +37,8 @@ def read(source: Source, languages: Sequence[str]) -> Iterator[Row]:
             yield from records.read(rows, languages, source, source.path)
     # datasets reports a wrong config as ValueError, and a dataset made by a script as RuntimeError.
     except (DatasetsError, OSError, ValueError, RuntimeError) as error:
+        if not isinstance(error, ValueError):  # it also reports any refusal by the Hub as missing files
+            download(source.path, "dataset", ["README.md"])
         raise CorpusError(f"Cannot read {source.path}: {error}") from error
 
 
