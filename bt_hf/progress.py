@@ -2,29 +2,45 @@
 
 import logging
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
+from typing import Any
 
 from tqdm import tqdm
 
+log = logging.getLogger(__name__)
+
+_LOGGED_SECONDS = 30
+
+
+class _Logged(tqdm):
+    """For a file, such as a batch job's log, where a bar cannot be redrawn."""
+
+    def __init__(self, **options: Any) -> None:
+        self._due = time.monotonic() + _LOGGED_SECONDS
+        super().__init__(**options, ncols=0, smoothing=0)
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> bool:
+        return False
+
+    def refresh(self, *_: Any, **__: Any) -> None:
+        if time.monotonic() >= self._due:  # every line of the log asks for a redraw too
+            self._due = time.monotonic() + _LOGGED_SECONDS
+            log.info("  %s", self)
+
+    def clear(self, nolock: bool = False) -> None:
+        pass
+
 
 def progress(description: str, total: int | None, unit: str, initial: int = 0) -> tqdm:
-    """A bar with rate and time left. Off a terminal, as in a batch job's log, it redraws twice a minute."""
-    on_terminal = sys.stderr.isatty()
-    return tqdm(
-        desc=description,
-        total=total,
-        initial=initial,
-        unit=f" {unit}",
-        disable=not logging.getLogger("bt_hf").isEnabledFor(logging.INFO),
-        leave=False,
-        dynamic_ncols=True,
-        smoothing=0.05,
-        delay=1 if on_terminal else 10,
-        mininterval=0.2 if on_terminal else 30,
-        maxinterval=30,
-    )
+    """A bar with rate and time left. Off a terminal it is a line of the log, twice a minute."""
+    shown = log.isEnabledFor(logging.INFO)
+    options: dict[str, Any] = {"desc": description, "total": total, "initial": initial, "unit": f" {unit}"}
+    if sys.stderr.isatty():
+        return tqdm(**options, disable=not shown, leave=False, dynamic_ncols=True, smoothing=0.05, delay=1)
+    return _Logged(**options, disable=not shown, leave=False)
 
 
 @contextmanager

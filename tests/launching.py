@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 
 ROUND = str(Path(__file__).parent.parent / "recipes" / "round.py")
+CPUS = Path(ROUND).with_name("accelerate") / "cpus.yaml"
 BT_HF = [sys.executable, "-m", "bt_hf"]
 ACCELERATE = [sys.executable, "-m", "accelerate.commands.launch"]
 
@@ -23,7 +24,13 @@ def free_port():
 def command_for(ranks):
     if ranks == 1:
         return [*BT_HF, "run"]
-    return [*ACCELERATE, "--multi_gpu", f"--num_processes={ranks}", f"--main_process_port={free_port()}", ROUND]
+    return [
+        *ACCELERATE,
+        f"--config_file={CPUS}",
+        f"--num_processes={ranks}",
+        f"--main_process_port={free_port()}",
+        ROUND,
+    ]
 
 
 class Launch:

@@ -124,7 +124,7 @@ def evaluate(
     encoding: Encoding = "utf-8",
     changes: Changes = None,
 ) -> None:
-    """Score models on a parallel corpus, and test each against the first."""
+    """Score models, and test each against the first."""
     sources, _ = _settings(inputs, encoding, changes)
     options: dict[str, Any] = {"prefix": prefix, "engine": engine}
     scores = bt_hf.evaluate(sources, models, source, target, **options)
@@ -142,7 +142,7 @@ def clean(
     encoding: Encoding = "utf-8",
     changes: Changes = None,
 ) -> None:
-    """Print the rows that a run would keep as TSV, and the counts on stderr."""
+    """Print the rows that a run would keep, as TSV."""
     sources, sections = _settings(inputs, encoding, changes, "clean")
     counts = bt_hf.clean(
         sources,

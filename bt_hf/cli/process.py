@@ -32,7 +32,7 @@ def as_command() -> Iterator[None]:
         threading.Thread(target=_end_with_launcher, args=[os.getppid()], daemon=True).start()
     try:
         yield
-    except BtHfError as error:
+    except (BtHfError, OSError) as error:
         rank = "" if is_main_rank() else f" on rank {os.environ['RANK']}"
         sys.exit(f"Error{rank}: {error}")
     except Stopped as stop:

@@ -23,7 +23,7 @@ def publish(
     dry_run: Annotated[bool, Option("--dry-run", help="List the files and show the cards. Upload nothing.")] = False,
     cards: Annotated[Path | None, Option(metavar="FOLDER", help="Save the cards as model.md and dataset.md.")] = None,
 ) -> None:
-    """Upload a run's model and synthetic corpus to the Hugging Face Hub."""
+    """Upload a run's model and corpus to the Hub."""
     from bt_hf.api import publishing
 
     options: dict[str, Any] = {"public": public, "only": only, "corpus_license": corpus_license, "overwrite": overwrite}

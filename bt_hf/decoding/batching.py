@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from bt_hf.decoding.decoder import Search
 
 # On a CPU core, larger batches overflow the cache and widen the shortlist.
-_CPU_HYPOTHESES = 100
-_CPU_TOKENS = 4_000
+_CPU_HYPOTHESES = 130
+_CPU_TOKENS = 5_000
 _GPU_BYTES_PER_TOKEN = 400_000
 # A small input is still cut into this many batches, to keep several cores busy.
 _FEWEST_BATCHES = 4

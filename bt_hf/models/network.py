@@ -1,6 +1,8 @@
 """Loading and saving the weights, so that a saved model is the model that was trained."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
@@ -20,11 +22,21 @@ Network = Any
 BEAM_SIZE = 5  # what scores are reported with, and so what a saved model asks for
 
 
-@without_bars_of(transformers)
+@contextmanager
+def quietly() -> Iterator[None]:
+    """transformers warns of tied and rebuilt weights at every load. `load_network` checks for really missing ones."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    try:
+        with without_bars_of(transformers):
+            yield
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+
+
+@quietly()
 def load_network(model: Model, dtype: torch.dtype = torch.float32, **config_changes: Any) -> Network:
     """The dtype is always given, since a checkpoint stored in float16 would otherwise train in float16."""
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()  # what matters in its warnings is checked below
     try:
         network, report = AutoModelForSeq2SeqLM.from_pretrained(
             model.folder, dtype=dtype, output_loading_info=True, **config_changes
@@ -33,8 +45,6 @@ def load_network(model: Model, dtype: torch.dtype = torch.float32, **config_chan
         raise ModelError(f"The weights of {model.name} are damaged. Download or copy them again.") from error
     except (OSError, ValueError, RuntimeError) as error:
         raise ModelError(f"Cannot load the weights of {model.name}: {error}") from error
-    finally:
-        transformers.logging.set_verbosity(verbosity)
     if missing := sorted(report["missing_keys"]):
         raise ModelError(f"{model.name} lacks {len(missing)} weights, such as {missing[0]}. Copy it again.")
     for module in network.modules():
@@ -44,7 +54,7 @@ def load_network(model: Model, dtype: torch.dtype = torch.float32, **config_chan
     return network
 
 
-@without_bars_of(transformers)
+@quietly()
 def save_network(network: Network, model: Model, folder: Path) -> None:
     """Save the weights with `model`'s tokenizer, set up to translate its direction in plain transformers."""
     codec, search = model.codec, network.generation_config

@@ -8,11 +8,10 @@ import numpy as np
 import pyarrow as pa
 import sentencepiece
 import torch
-import transformers
 from transformers import MarianConfig, MarianMTModel
 
 from bt_hf.files import write_json
-from bt_hf.progress import without_bars_of
+from bt_hf.models.network import quietly
 from bt_hf.recipe import ScratchSettings, TrainSettings, languages
 
 _VOCABULARY_SAMPLE = 2_000_000
@@ -58,7 +57,7 @@ def first_training(settings: ScratchSettings, size: Size, later: TrainSettings) 
     )
 
 
-@without_bars_of(transformers)
+@quietly()
 def save_new_model(
     bitext: pa.Table, source: str, target: str, size: Size, vocabulary_size: int, seed: int, folder: Path
 ) -> None:

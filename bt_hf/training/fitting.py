@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 
 from bt_hf.files import remove, written_aside
 from bt_hf.models import Model
-from bt_hf.models.network import Network, load_network, save_network
+from bt_hf.models.network import Network, load_network, quietly, save_network
 from bt_hf.models.reserved import save_with_tokens
-from bt_hf.progress import progress, without_bars_of
+from bt_hf.progress import progress
 from bt_hf.ranks import Ranks
 from bt_hf.recipe import TrainSettings
 from bt_hf.training.arguments import training_arguments
@@ -30,7 +29,7 @@ log = logging.getLogger(__name__)
 ScoreModel = Callable[[Model], DevScore]
 
 
-@without_bars_of(transformers)
+@quietly()
 def train(
     start: Model,
     corpora: Sequence[Corpus],
@@ -53,6 +52,8 @@ def train(
     schedule = plan_schedule(settings, corpora, examples, network, seed)
     history = ranks.on_main(lambda: History.latest(work))
     ranks.on_main(lambda: prune(work, history, settings.average))
+    if history.step:
+        log.info("  going on from step %d", history.step)
     if not history.finished:
         if ranks.gpu is None:
             torch.set_num_threads(ranks.cores)

@@ -8,7 +8,7 @@ import bt_hf
 from bt_hf.errors import RunError
 from bt_hf.pipeline.results import load_results
 from bt_hf.ranks import join_ranks
-from tests.launching import ACCELERATE, ROUND, Launch, command_for, free_port, survivors
+from tests.launching import ACCELERATE, CPUS, ROUND, Launch, command_for, free_port, survivors
 
 # Without dropout or rounding, and with plain SGD, which unlike Adam shows a wrongly scaled gradient.
 EXACT = [
@@ -35,7 +35,12 @@ def assert_same_run(run, expected):
 
 
 def test_two_launchers_as_two_machines_give_the_corpus_and_update_of_one_rank(toy, one_rank, tmp_path):
-    shared = ["--multi_gpu", "--num_machines=2", "--num_processes=2", "--main_process_ip=127.0.0.1"]
+    shared = [
+        f"--config_file={CPUS.with_name('gpus.yaml')}",
+        "--num_machines=2",
+        "--num_processes=2",
+        "--main_process_ip=127.0.0.1",
+    ]
     command = [*ACCELERATE, *shared, f"--main_process_port={free_port()}"]
     recipe = toy.recipe(tmp_path)
     machines = [Launch([*command, f"--machine_rank={n}", ROUND, recipe, *EXACT], tmp_path / f"log{n}") for n in (0, 1)]
