@@ -13,7 +13,7 @@ from benchmarks.measuring import heading, measure, measure_call, returned, row
 
 SENTENCES, LENGTH = 640, 28
 # Random weights cannot choose a shortlist, so it gets the mean size that t5-small needed on news.
-SHORTLIST = 13_500
+SHORTLIST = 14_500
 
 
 def ours(model: str, shortlist: str, sentences: str = str(SENTENCES)) -> float:

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import bt_hf
 from bt_hf.cli import display
-from bt_hf.cli.process import is_main_rank
+from bt_hf.cli.process import import_without, is_main_rank
 from bt_hf.cli.publishing import publish
 from bt_hf.errors import RecipeError
 
@@ -127,6 +127,7 @@ def evaluate(
     """Score models, and test each against the first."""
     sources, _ = _settings(inputs, encoding, changes)
     options: dict[str, Any] = {"prefix": prefix, "engine": engine}
+    import_without("transformers", "evaluate")
     scores = bt_hf.evaluate(sources, models, source, target, **options)
     dumped = {name: value.model_dump() for name, value in scores.items()}
     typer.echo(json.dumps(dumped, indent=2) if as_json else display.scores_table({"": scores}))

@@ -1,4 +1,4 @@
-"""How a command logs, fails and stops."""
+"""How a command starts, logs, fails and stops."""
 
 import logging
 import os
@@ -8,6 +8,8 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
 
 from bt_hf.errors import BtHfError
 
@@ -39,6 +41,16 @@ def as_command() -> Iterator[None]:
         if is_main_rank():
             sys.stderr.write("\nStopped. Finished work is kept: run the same command again to go on.\n")
         sys.exit(128 + stop.args[0])
+
+
+def import_without(optional: str, library: str) -> None:
+    """Import a library as if an optional dependency were missing. `evaluate` spends seconds on pipelines."""
+    modules: dict[str, Any] = sys.modules
+    if modules.setdefault(optional, None) is None:
+        try:
+            import_module(library)
+        finally:
+            del modules[optional]
 
 
 def _stop(number: int, _: object) -> None:

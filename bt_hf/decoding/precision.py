@@ -21,8 +21,8 @@ _TOLERANCE = 0.1
 def checked_precision(engines: Engines, sentences: list[str]) -> Precision:
     """int8 on a CPU and half precision on a GPU, or float32 if that gives NaN or strays too far."""
     fast = engines.fast_precision
-    if fast == "float32":
-        return fast
+    if fast == "float32" or len(sentences) < CHECKED_SENTENCES:  # so few are translated sooner than checked
+        return "float32"
     codec = engines.model.codec
     encoded = [ids[: codec.room] for ids in codec.encode_sources(sentences[:CHECKED_SENTENCES])]
     sources = [codec.frame(ids) for ids in encoded]

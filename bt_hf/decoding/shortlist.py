@@ -12,7 +12,7 @@ from itertools import chain
 import numpy as np
 
 # The share of the full model's output tokens that the list may lack. On news, each 1% costs about 0.7 BLEU.
-MISSED = 0.003
+MISSED = 0.002
 _WORTHWHILE = 0.75  # of the output layer; a longer list saves too little
 _ALWAYS_LISTED = 500  # common pieces, which therefore need no place in the lexicon
 _TRANSLATIONS = 12  # for each source piece

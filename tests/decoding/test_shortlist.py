@@ -44,8 +44,8 @@ def test_the_lexicon_finds_each_pieces_translation_and_lets_any_spelling_be_copi
 def test_the_list_widens_with_the_text_and_switches_off_when_it_would_be_most_of_the_vocabulary():
     lexicon = Lexicon.learn(ZIPF, [])
     assert len(lexicon.common_pieces([(set(), list(range(100)))])) == 500
-    assert len(lexicon.common_pieces([(set(), list(range(2000)))])) == 1994
-    assert len(lexicon.common_pieces([(set(range(1000, 2000)), list(range(2000)))])) == 994
+    assert len(lexicon.common_pieces([(set(), list(range(2000)))])) == 1996
+    assert len(lexicon.common_pieces([(set(range(1000, 2000)), list(range(2000)))])) == 996
     assert sorted(lexicon.shortlist({9, 2}, [1, 2])) == [1, 2, 9]
     assert lexicon.shortlist(set(), lexicon.common_pieces([(set(), list(range(ROWS)))])) is None
 
