@@ -1,7 +1,9 @@
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from filelock import FileLock
 from hypothesis import settings
@@ -65,3 +67,13 @@ def family_model(made_once):
         return resolve_model(str(made_once(family, lambda folder: build(family, folder))), source, target)
 
     return model
+
+
+@pytest.fixture(autouse=True)
+def no_process_outlives_its_test():
+    before = set(psutil.Process().children(recursive=True))
+    yield
+    for process in set(psutil.Process().children(recursive=True)) - before:
+        with suppress(psutil.NoSuchProcess):
+            if "bt_hf" in " ".join(process.cmdline()) or "round.py" in " ".join(process.cmdline()):
+                process.kill()

@@ -5,6 +5,7 @@ The converted vocabularies are the ids written as text, so no tokenizer is invol
 
 import logging
 import random
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 
@@ -12,11 +13,13 @@ import numpy as np
 import torch
 from ctranslate2.converters import transformers as loaders
 
-from bt_hf.decoding.decoder import GREEDY, Batch
+from bt_hf.decoding.ctranslate2_engine import CTranslate2Decoder
+from bt_hf.decoding.decoder import GREEDY, Batch, Decoder
 from bt_hf.decoding.transformers_engine import log_probabilities
-from bt_hf.decoding.worker import SHORTLIST_KEY, Engine, EngineSettings
+from bt_hf.decoding.worker import SHORTLIST_KEY
 from bt_hf.models import Codec, Model
 from bt_hf.models.network import Network, load_network
+from bt_hf.ranks import Ranks
 
 log = logging.getLogger(__name__)
 
@@ -56,24 +59,27 @@ def convert(model: Model, folder: Path) -> str | None:
     spec.optimize()
     spec.save(str(folder))
     (folder / _VOCABULARY_MAP).write_text("".join(f"{SHORTLIST_KEY.format(i)}\t{i}\n" for i in outputs))
-    return _disagreement(network, model.codec, folder)
+    # In a worker, as always: in this process CTranslate2 would also set torch's number of threads.
+    with closing(CTranslate2Decoder(folder, model.codec, "float32", Ranks())) as decoder:
+        return _disagreement(decoder, network, model.codec, folder)
 
 
-def _disagreement(network: Network, codec: Codec, folder: Path) -> str | None:
+def _disagreement(decoder: Decoder, network: Network, codec: Codec, folder: Path) -> str | None:
     """Made-up sentences serve any language, and log-probabilities show what equal outputs can hide."""
     rows = len(network.get_encoder().embed_tokens.weight)
     pieces = sorted(set(codec.source_pieces.values()).intersection(range(rows)) - {*codec.banned, *codec.tail})
     sources = [codec.frame(random.Random(length).choices(pieces, k=length)) for length in (3, 6, 10)]
-    engine = Engine(EngineSettings(folder, "float32", None, 1, codec.start, codec.eos, codec.banned))
-    targets = [hypothesis.ids for hypothesis in engine.decode(Batch(sources, max_length=6), GREEDY)]
-    ours, theirs = engine.score(sources, targets), log_probabilities(network, codec, sources, targets)
+
+    def outputs(shortlist: list[int] | None = None) -> list[list[int]]:
+        (found,) = decoder.decode([Batch(sources, max_length=6, shortlist=shortlist)], GREEDY)
+        return [hypothesis.ids for hypothesis in found]
+
+    targets = outputs()
+    ours, theirs = decoder.score(sources, targets), log_probabilities(network, codec, sources, targets)
     gap = np.abs(np.concatenate(ours) - np.concatenate(theirs)).max()
     if not gap < _TOLERANCE:
         return f"CTranslate2's log-probabilities are up to {gap:.2f} from transformers'"
-    for spare in (range(len(codec.target_pieces) // 2), ()):
-        batch = Batch(sources, max_length=6, shortlist=[*spare, *chain(*targets)])
-        if [hypothesis.ids for hypothesis in engine.decode(batch, GREEDY)] != targets:
-            log.warning("This version of CTranslate2 misreads our shortlists, so they are off.")
-            (folder / _VOCABULARY_MAP).unlink()
-            break
+    if any(outputs([*range(spare), *chain(*targets)]) != targets for spare in (len(codec.target_pieces) // 2, 0)):
+        log.warning("This version of CTranslate2 misreads our shortlists, so they are off.")
+        (folder / _VOCABULARY_MAP).unlink()
     return None

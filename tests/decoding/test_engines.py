@@ -124,3 +124,13 @@ def test_batches_shrink_when_memory_runs_out_and_stay_small():
     for _ in range(2):
         assert [h.ids for h in back_off.run(decode_up_to_three, batch)] == batch.sources
     assert failures == [10, 5]
+
+
+def test_converting_leaves_torch_its_threads(toy, tmp_path):
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        assert Engines(toy.model("xx-yy"), Ranks(), cache=tmp_path).converted
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(before)
