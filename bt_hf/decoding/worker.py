@@ -3,7 +3,7 @@
 import os
 import pickle
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -15,6 +15,7 @@ import numpy as np
 from bt_hf.decoding.decoder import GREEDY, Batch, Hypothesis, MemoryBackOff, Precision, Search
 
 SHORTLIST_KEY = "+{}"  # a token that the vocabulary map turns into that output id
+_ROWS_WITH_LOGITS = 10  # at a time, since each keeps a vocabulary's worth for every step
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,14 @@ class Engine:
 
     def summed_probabilities(self, batch: Batch) -> np.ndarray:
         """The model's output distribution, summed over every step of a greedy search."""
-        results = self._results(GREEDY, batch, return_logits_vocab=True)
-        logits = np.stack([np.asarray(step).ravel() for result in results for step in chain(*result.logits)])
-        odds = np.exp(logits - logits.max(1, keepdims=True))
-        return (odds / odds.sum(1, keepdims=True)).sum(0)
+        total = np.zeros(1)
+        for at in range(0, len(batch.sources), _ROWS_WITH_LOGITS):
+            part = replace(batch, sources=batch.sources[at : at + _ROWS_WITH_LOGITS])
+            for result in self._results(GREEDY, part, return_logits_vocab=True):
+                for logits in map(np.ravel, chain(*result.logits)):
+                    odds = np.exp(logits - logits.max())
+                    total = total + odds / odds.sum()
+        return total
 
     def _translate(self, search: Search, batch: Batch) -> list[Hypothesis]:
         hypotheses = []
