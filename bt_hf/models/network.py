@@ -63,6 +63,7 @@ def save_network(network: Network, model: Model, folder: Path) -> None:
     search.forced_bos_token_id = codec.start[1] if len(codec.start) > 1 else None
     search.bad_words_ids = [[id_] for id_ in codec.banned]
     search.num_beams, search.max_length = BEAM_SIZE, codec.max_length
+    search.early_stopping = True  # as our engines stop, so that plain `generate` gives the very same lines
     # T5Config claims a tied head even when it is not, and a reader that believes it discards the head.
     if network.get_output_embeddings().weight is not network.get_decoder().embed_tokens.weight:
         network.config.tie_word_embeddings = False

@@ -44,7 +44,7 @@ def test_the_model_scores_the_same_in_plain_transformers(toy, toy_run):
     output = model.generate(**tokenizer(toy.lines("test.xx"), return_tensors="pt", padding=True))
     bleu = sacrebleu.corpus_bleu(tokenizer.batch_decode(output, skip_special_tokens=True), [toy.lines("test.yy")])
     reported = json.loads((toy_run / "results.json").read_text())["forward"]["scores"]["toy"]["round 1"]["bleu"]
-    assert bleu.score == pytest.approx(reported["score"], abs=0.3)
+    assert bleu.score == pytest.approx(reported["score"])
 
 
 def test_the_corpus_loads_with_clean_sources_and_the_users_own_targets(toy, toy_run, tmp_path):
