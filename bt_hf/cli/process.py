@@ -28,8 +28,7 @@ def is_main_rank() -> bool:
 @contextmanager
 def as_command() -> Iterator[None]:
     _log_to_stderr()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _stop)
+    _on_stop_signals(_stop)
     if any(mark in os.environ for mark in _LAUNCHER_MARKS):
         threading.Thread(target=_end_with_launcher, args=[os.getppid()], daemon=True).start()
     try:
@@ -38,6 +37,7 @@ def as_command() -> Iterator[None]:
         rank = "" if is_main_rank() else f" on rank {os.environ['RANK']}"
         sys.exit(f"Error{rank}: {error}")
     except Stopped as stop:
+        _on_stop_signals(signal.SIG_IGN)
         if is_main_rank():
             sys.stderr.write("\nStopped. Finished work is kept: run the same command again to go on.\n")
         sys.exit(128 + stop.args[0])
@@ -54,25 +54,35 @@ def import_without(optional: str, library: str) -> None:
 
 
 def _stop(number: int, _: object) -> None:
-    # A launcher passes on a signal that we may have had already, and that must not cut the clean-up short.
-    for ignored in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(ignored, lambda *_: None)
-    threading.Thread(target=_exit_after, args=[5, 128 + number], daemon=True).start()
-    raise Stopped(number)
+    """`datasets` has a bare `except` that can swallow `Stopped`, so it is raised until it gets through."""
+
+    def insist(*_: object) -> None:
+        if not isinstance(sys.exception(), Stopped):  # a clean-up is not cut short
+            raise Stopped(number)
+
+    _on_stop_signals(insist)
+    threading.Thread(target=_signal_until_gone, args=[number, 5], daemon=True).start()
+    insist()
+
+
+def _on_stop_signals(handler: Any) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)
 
 
 def _end_with_launcher(launcher: int) -> None:
     """A killed launcher leaves its ranks running, and they would keep the run folder locked."""
     while os.getppid() == launcher:
         time.sleep(0.2)
-    os.kill(os.getpid(), signal.SIGTERM)
-    _exit_after(1, 128 + signal.SIGTERM)
+    _signal_until_gone(signal.SIGTERM, 1)
 
 
-def _exit_after(seconds: float, status: int) -> None:
-    """For a process that is stuck in a library. A run folder survives any kill."""
-    time.sleep(seconds)
-    os._exit(status)
+def _signal_until_gone(number: int, seconds: int) -> None:
+    """A process that is stuck in a library is ended outright. A run folder survives any kill."""
+    for _ in range(10 * seconds):
+        time.sleep(0.1)
+        os.kill(os.getpid(), number)
+    os._exit(128 + number)
 
 
 class _AboveBars(logging.Handler):

@@ -94,3 +94,24 @@ def test_translate_answers_a_line_before_its_input_ends(toy):
             process.stdin.write(source + "\n")
             process.stdin.flush()
             assert process.stdout.readline() == target + "\n"
+
+
+def test_a_stop_that_a_library_swallows_still_stops():
+    script = """
+import os, signal, time
+from bt_hf.cli.process import as_command
+with as_command():
+    try:
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(30)
+    except:
+        print("swallowed")
+    try:
+        time.sleep(30)
+    finally:
+        time.sleep(0.5)
+        print("cleaned up")
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (143, "swallowed\ncleaned up\n")
+    assert "run the same command again" in done.stderr
