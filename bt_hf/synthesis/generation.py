@@ -103,10 +103,7 @@ def _plan(text: pa.Table, engines: Engines, settings: GenerateSettings, folder: 
         size = settings.shard_size or (_CPU_SHARD if engines.ranks.gpu is None else _GPU_SHARD)
         sample = _spread(text[engines.model.source], CHECKED_SENTENCES)
         precision = checked_precision(engines, sample) if settings.quantize else "float32"
-        write_json(
-            file,
-            {"rows": len(text), "shard_size": size, "shards": -(-len(text) // size), "precision": precision},
-        )
+        write_json(file, {"shard_size": size, "shards": -(-len(text) // size), "precision": precision})
     plan = read_json(file)
     if plan["precision"] not in ("float32", engines.fast_precision):  # begun on other hardware
         plan["precision"] = "float32"
