@@ -10,7 +10,7 @@ PAIRS = 10_000_000
 
 
 def first_steps(pairs: str, output: str) -> None:
-    """Tokenize, mix and batch the pairs, count the steps of an epoch, and take a few."""
+    """Tokenize and mix all the pairs, and take the first few steps."""
     from bt_hf.corpus import open_arrow
     from bt_hf.models import resolve_model
     from bt_hf.ranks import join_ranks
