@@ -17,9 +17,11 @@ SHORTLIST = 14_500
 
 
 def ours(model: str, shortlist: str, sentences: str = str(SENTENCES)) -> float:
+    from contextlib import closing
+
     from bt_hf.decoding.decoder import BEAM
     from bt_hf.decoding.engines import Engines
-    from bt_hf.decoding.translator import Translator
+    from bt_hf.decoding.seq2seq import Seq2SeqTranslator
     from bt_hf.models import resolve_model
     from bt_hf.ranks import this_process
 
@@ -28,8 +30,8 @@ def ours(model: str, shortlist: str, sentences: str = str(SENTENCES)) -> float:
     pieces = [random.sample(range(shape.ROWS), int(shortlist)) or None for _ in range(2)]
     assert engines.converted or engines.gpu_memory
     started = time.perf_counter()
-    with Translator(engines, precision) as translator:
-        batches = translator.batches(engines.model.codec.encode_sources(lines), BEAM)
+    with closing(Seq2SeqTranslator(engines, precision)) as translator:
+        batches = translator.batches(engines.model.tokenizer.encode_sources(lines), BEAM)
         fixed = [replace(batch, max_length=LENGTH, shortlist=pieces[n % 2]) for n, (_, batch) in enumerate(batches)]
         assert all(len(h.ids) == LENGTH for found in translator.decoder.decode(fixed, BEAM) for h in found)
     return len(lines) / (time.perf_counter() - started)

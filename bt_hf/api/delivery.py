@@ -98,7 +98,7 @@ def _mark(results: Generated, backward: Model | None) -> Mark | None:
         return lambda text, row_id: FILLER
 
     def mark(text: str, row_id: int) -> str:
-        text = noised_text(text, backward.codec, language, seed, row_id) if settings.adds_noise else text
+        text = noised_text(text, backward.tokenizer, language, seed, row_id) if settings.adds_noise else text
         return tagged_text(text) if settings.adds_tag else text
 
     return mark if settings.adds_noise or settings.adds_tag else None

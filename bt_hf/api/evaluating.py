@@ -26,18 +26,17 @@ def evaluate(
     sources = checked_sources(corpus, source, target)
 
     from bt_hf.corpus import read_whole
-    from bt_hf.decoding.engines import Engines
-    from bt_hf.decoding.translator import Translator
+    from bt_hf.decoding.lines import translate_set
+    from bt_hf.decoding.opening import open_translator
     from bt_hf.models import resolve_model
-    from bt_hf.pipeline.scoring import translate_set
     from bt_hf.ranks import this_process
 
     table = read_whole(sources, [source, target])
     names: Sequence[str | None] = [models] if isinstance(models, str) else models or [None]
     systems: dict[str, list[str]] = {}
     for model in [resolve_model(name, source, target, prefix) for name in names]:
-        with Translator(Engines(model, this_process(), engine)) as translator:
-            log.info("Translating %s lines with %s (%s)", f"{len(table):,}", model.name, translator.decoder.name)
+        with open_translator(model, this_process(), engine) as translator:
+            log.info("Translating %s lines with %s (%s)", f"{len(table):,}", model.name, translator.engine)
             label = model.name if model.name not in systems else f"{model.name} ({len(systems) + 1})"
             systems[label] = translate_set(translator, table[source].to_pylist())
 

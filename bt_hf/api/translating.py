@@ -50,24 +50,23 @@ def translate_stream(
     validate(GenerateSettings, {"beam_size": beam_size, "engine": engine}, "translate")
 
     from bt_hf.decoding.decoder import Search
-    from bt_hf.decoding.engines import Engines
-    from bt_hf.decoding.precision import checked_precision
-    from bt_hf.decoding.translator import Translator
+    from bt_hf.decoding.lines import translate_lines
+    from bt_hf.decoding.opening import fastest_precision, open_translator
     from bt_hf.models import resolve_model
     from bt_hf.progress import progress
     from bt_hf.ranks import this_process
 
-    engines = Engines(resolve_model(model, source, target, prefix), this_process(), engine)
+    resolved, ranks = resolve_model(model, source, target, prefix), this_process()
     translator, done = None, 0
     with ExitStack() as stack, progress("Translating", None, "lines") as bar:
         for chunk in chunks:
             if not translator and (text := [line for line in chunk if line.strip()]):
-                precision = checked_precision(engines, text) if quantize else "float32"
-                translator = stack.enter_context(Translator(engines, precision))
-                log.info("Translating with %s (%s)", engines.model.name, translator.decoder.name)
-            found = translator.translate_lines(chunk, Search(beam_size), bar.update) if translator else []
+                precision = fastest_precision(resolved, ranks, engine, text) if quantize else "float32"
+                translator = stack.enter_context(open_translator(resolved, ranks, engine, precision=precision))
+                log.info("Translating with %s (%s)", resolved.name, translator.engine)
+            found = translate_lines(translator, chunk, Search(beam_size), 0, bar.update) if translator else []
             for number, translation in enumerate(found, done + 1):
-                if not translation.finished:
+                if translation.fault:
                     log.warning("Line %d: the model did not finish its translation, which is cut off.", number)
             done += len(chunk)
             yield [translation.text for translation in found] or [""] * len(chunk)

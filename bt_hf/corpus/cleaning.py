@@ -10,7 +10,7 @@ import pyarrow as pa
 from bt_hf.corpus.counts import Counts
 from bt_hf.corpus.held_out import HeldOut
 from bt_hf.corpus.judging import KEPT, Judge
-from bt_hf.corpus.reading import describe, read_batches
+from bt_hf.corpus.reading import describe, read
 from bt_hf.corpus.rejects import rejects_writer
 from bt_hf.corpus.rules import TooLong
 from bt_hf.progress import progress
@@ -35,7 +35,11 @@ def clean(
     `counts` is filled along the way. If nothing is kept, one empty batch still gives the columns.
     """
     judge = Judge(languages, settings, held_out or HeldOut([]), too_long)
-    batches = ((index, texts) for index, source in enumerate(sources) for texts in read_batches(source, languages))
+    batches = (
+        (index, texts)
+        for index, source in enumerate(sources)
+        for texts in ([c.to_pylist() for c in b.columns] for b in read([source], languages))
+    )
     first_id = kept_so_far = 0
     with rejects_writer(rejects, languages) as write_rejects, progress("Cleaning", None, "rows") as bar:
         for corpus, texts in batches:

@@ -17,17 +17,52 @@ _BATCH_ROWS = 10_000
 _BATCH_CHARACTERS = 2_000_000
 
 
+ROW_ID, DROP_REASON = "row_id", "drop_reason"  # not `id`, which is Indonesian
+
+
+class Document:
+    """One file, one pair of parallel files, or one Hub dataset. It can be read once."""
+
+    def __init__(self, name: str, rows: Iterator[Row], languages: Sequence[str]) -> None:
+        self.name, self._rows, self._languages = name, rows, languages
+        self.lines_read = 0  # blank ones included
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """The rows that are not blank: `row_id`, a text for each language, and `drop_reason`.
+
+        `row_id` is the row's line in a text file, or else its place among the rows, counted from 1.
+        `drop_reason` is null unless reading has shown that the row is unfit for training.
+        """
+        for rows in _in_batches(self._rows):
+            numbers = [self.lines_read + number for number, row in enumerate(rows, 1) if any(row)]
+            self.lines_read += len(rows)
+            texts = [[row[side] for row in rows if any(row)] for side in range(len(self._languages))]
+            if numbers:
+                yield pa.record_batch([numbers, *texts, [None] * len(numbers)], schema=row_schema(self._languages))
+
+
+def documents(source: Source, languages: Sequence[str]) -> Iterator[Document]:
+    if hub.is_dataset(source):
+        yield Document(source.path, tidy_rows(hub.read(source, languages), source.path), languages)
+        return
+    for part in locate(source, languages):
+        rows = tidy_rows(read_part(part, languages), part_name(part))
+        if part[0].is_pipe:  # `check` could not look at it
+            sample = next(_in_batches(islice(rows, SAMPLE_ROWS)), [])
+            check_direction(list(filter(any, sample)), languages, source, part_name(part))
+            rows = chain(sample, rows)
+        yield Document(part_name(part), rows, languages)
+
+
 def read(sources: Sequence[Source], languages: Sequence[str]) -> Iterator[pa.RecordBatch]:
     """Stream every row that is not blank, with a string column for each language."""
     for source in sources:
-        for columns in read_batches(source, languages):
-            yield pa.record_batch(columns, schema=text_schema(languages))
+        for document in documents(source, languages):
+            yield from (batch.select(languages) for batch in document.batches())
 
 
-def read_batches(source: Source, languages: Sequence[str]) -> Iterator[list[Sequence[str]]]:
-    """One source's rows, a bounded number at a time, as a column of texts for each language."""
-    for rows in _in_batches(_source_rows(source, languages)):
-        yield [[row[side] for row in rows] for side in range(len(languages))]
+def row_schema(languages: Sequence[str]) -> pa.Schema:
+    return pa.schema([(ROW_ID, pa.int64()), *text_schema(languages), (DROP_REASON, pa.string())])
 
 
 def text_schema(languages: Sequence[str]) -> pa.Schema:
@@ -47,8 +82,7 @@ def tidy_rows(rows: Iterable[Row], name: str) -> Iterator[Row]:
         texts = tuple(map(tidy, row))
         if len(texts[0]) > MAX_LINE or len(texts[-1]) > MAX_LINE:
             raise CorpusError(f"{name}, row {number:,} is longer than {MAX_LINE:,} characters. Split it up.")
-        if any(texts):
-            yield texts
+        yield texts
 
 
 def _in_batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
@@ -64,17 +98,4 @@ def _in_batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
 
 
 def first_rows(rows: Iterator[Row]) -> list[Row]:
-    return next(_in_batches(islice(rows, SAMPLE_ROWS)), [])
-
-
-def _source_rows(source: Source, languages: Sequence[str]) -> Iterator[Row]:
-    if hub.is_dataset(source):
-        yield from tidy_rows(hub.read(source, languages), source.path)
-        return
-    for part in locate(source, languages):
-        rows = tidy_rows(read_part(part, languages), part_name(part))
-        if part[0].is_pipe:  # `check` could not look at it
-            sample = first_rows(rows)
-            check_direction(sample, languages, source, part_name(part))
-            rows = chain(sample, rows)
-        yield from rows
+    return next(_in_batches(islice(filter(any, rows), SAMPLE_ROWS)), [])

@@ -12,9 +12,9 @@ _GPU_BYTES_PER_TOKEN = 400_000
 _FEWEST_BATCHES = 4
 
 
-def output_limit(source_pieces: int, room: int) -> int:
+def output_limit(source_pieces: int, max_tokens: int) -> int:
     """The most pieces an output may have. Past this it is a loop or a hallucination, not a translation."""
-    return min(3 * source_pieces + 10, room)
+    return min(3 * source_pieces + 10, max_tokens)
 
 
 def group_by_length(lengths: Sequence[int], search: Search, gpu_memory: int | None) -> list[list[int]]:

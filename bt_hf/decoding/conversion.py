@@ -17,7 +17,7 @@ from bt_hf.decoding.ctranslate2_engine import CTranslate2Decoder
 from bt_hf.decoding.decoder import GREEDY, Batch, Decoder
 from bt_hf.decoding.transformers_engine import log_probabilities
 from bt_hf.decoding.worker import SHORTLIST_KEY
-from bt_hf.models import Codec, Model
+from bt_hf.models import Model, Tokenizer
 from bt_hf.models.network import Network, load_network
 from bt_hf.ranks import Ranks
 
@@ -51,8 +51,8 @@ def convert(model: Model, folder: Path) -> str | None:
     spec.register_source_vocabulary([str(i) for i in range(len(network.get_encoder().embed_tokens.weight))])
     outputs = range(len(network.get_output_embeddings().weight))
     spec.register_target_vocabulary([str(i) for i in outputs])
-    spec.config.unk_token = str(model.codec.unk)
-    spec.config.bos_token = spec.config.eos_token = str(model.codec.eos)
+    spec.config.unk_token = str(model.tokenizer.unk)
+    spec.config.bos_token = spec.config.eos_token = str(model.tokenizer.eos)
     spec.config.decoder_start_token = None  # each call gives the start, since it depends on the direction
     spec.config.layer_norm_epsilon = getattr(network.config, "layer_norm_epsilon", None)
     spec.validate()
@@ -60,26 +60,28 @@ def convert(model: Model, folder: Path) -> str | None:
     spec.save(str(folder))
     (folder / _VOCABULARY_MAP).write_text("".join(f"{SHORTLIST_KEY.format(i)}\t{i}\n" for i in outputs))
     # In a worker, as always: in this process CTranslate2 would also set torch's number of threads.
-    with closing(CTranslate2Decoder(folder, model.codec, "float32", Ranks())) as decoder:
-        return _disagreement(decoder, network, model.codec, folder)
+    with closing(CTranslate2Decoder(folder, model.tokenizer, "float32", Ranks())) as decoder:
+        return _disagreement(decoder, network, model.tokenizer, folder)
 
 
-def _disagreement(decoder: Decoder, network: Network, codec: Codec, folder: Path) -> str | None:
+def _disagreement(decoder: Decoder, network: Network, tokenizer: Tokenizer, folder: Path) -> str | None:
     """Made-up sentences serve any language, and log-probabilities show what equal outputs can hide."""
     rows = len(network.get_encoder().embed_tokens.weight)
-    pieces = sorted(set(codec.source_pieces.values()).intersection(range(rows)) - {*codec.banned, *codec.tail})
-    sources = [codec.frame(random.Random(length).choices(pieces, k=length)) for length in (3, 6, 10)]
+    pieces = sorted(
+        set(tokenizer.source_pieces.values()).intersection(range(rows)) - {*tokenizer.banned, *tokenizer.tail}
+    )
+    sources = [tokenizer.frame(random.Random(length).choices(pieces, k=length)) for length in (3, 6, 10)]
 
     def outputs(shortlist: list[int] | None = None) -> list[list[int]]:
         (found,) = decoder.decode([Batch(sources, max_length=6, shortlist=shortlist)], GREEDY)
         return [hypothesis.ids for hypothesis in found]
 
     targets = outputs()
-    ours, theirs = decoder.score(sources, targets), log_probabilities(network, codec, sources, targets)
+    ours, theirs = decoder.score(sources, targets), log_probabilities(network, tokenizer, sources, targets)
     gap = np.abs(np.concatenate(ours) - np.concatenate(theirs)).max()
     if not gap < _TOLERANCE:
         return f"CTranslate2's log-probabilities are up to {gap:.2f} from transformers'"
-    if any(outputs([*range(spare), *chain(*targets)]) != targets for spare in (len(codec.target_pieces) // 2, 0)):
+    if any(outputs([*range(spare), *chain(*targets)]) != targets for spare in (len(tokenizer.target_pieces) // 2, 0)):
         log.warning("This version of CTranslate2 misreads our shortlists, so they are off.")
         (folder / _VOCABULARY_MAP).unlink()
     return None

@@ -23,7 +23,7 @@ import psutil
 from bt_hf.decoding.decoder import Batch, Hypothesis, Precision, Search
 from bt_hf.decoding.worker import EngineSettings
 from bt_hf.errors import RunError
-from bt_hf.models import Codec
+from bt_hf.models import Tokenizer
 from bt_hf.ranks import Ranks
 
 _WORKER_BYTES = 300 << 20  # besides the model
@@ -33,7 +33,7 @@ class CTranslate2Decoder:
     def __init__(
         self,
         folder: Path,
-        codec: Codec,
+        tokenizer: Tokenizer,
         precision: Precision,
         ranks: Ranks,
     ) -> None:
@@ -44,9 +44,9 @@ class CTranslate2Decoder:
             precision,
             ranks.gpu,
             ranks.cores // count,
-            codec.start,
-            codec.eos,
-            codec.banned,
+            tokenizer.start,
+            tokenizer.eos,
+            tokenizer.banned,
         )
         self._threads = ThreadPoolExecutor(count)
         self._workers: dict[int, subprocess.Popen[bytes]] = {}

@@ -27,7 +27,7 @@ class Engines:
 
     def open(self, precision: Precision = "float32") -> Decoder:
         if self.converted:
-            return CTranslate2Decoder(self.converted, self.model.codec, precision, self.ranks)
+            return CTranslate2Decoder(self.converted, self.model.tokenizer, precision, self.ranks)
         from bt_hf.decoding.transformers_engine import TransformersDecoder  # imports torch
 
         return TransformersDecoder(self.model, "float32" if precision == "int8" else precision, self.ranks.gpu)
@@ -66,10 +66,10 @@ class Engines:
 
     def _problem_on_gpu(self, folder: Path) -> str | None:
         """cuBLAS is loaded at the first matrix product, so only a translation shows whether it is there."""
-        codec = self.model.codec
-        decoder = CTranslate2Decoder(folder, codec, "float32", self.ranks)
+        tokenizer = self.model.tokenizer
+        decoder = CTranslate2Decoder(folder, tokenizer, "float32", self.ranks)
         try:
-            list(decoder.decode([Batch([codec.frame([codec.unk])], max_length=2)], GREEDY))
+            list(decoder.decode([Batch([tokenizer.frame([tokenizer.unk])], max_length=2)], GREEDY))
         except RunError as error:
             return f"{error} (CTranslate2 needs an NVIDIA GPU and cuBLAS 12, which the `gpu` extra installs)"
         finally:

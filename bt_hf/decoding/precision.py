@@ -8,7 +8,7 @@ import numpy as np
 
 from bt_hf.decoding.decoder import GREEDY, Precision
 from bt_hf.decoding.engines import Engines
-from bt_hf.decoding.translator import Translator
+from bt_hf.decoding.seq2seq import Seq2SeqTranslator
 from bt_hf.errors import RunError
 
 log = logging.getLogger(__name__)
@@ -23,11 +23,11 @@ def checked_precision(engines: Engines, sentences: list[str]) -> Precision:
     fast = engines.fast_precision
     if fast == "float32" or len(sentences) < CHECKED_SENTENCES:  # so few are translated sooner than checked
         return "float32"
-    codec = engines.model.codec
-    encoded = [ids[: codec.room] for ids in codec.encode_sources(sentences[:CHECKED_SENTENCES])]
-    sources = [codec.frame(ids) for ids in encoded]
+    tokenizer = engines.model.tokenizer
+    encoded = [ids[: tokenizer.max_tokens] for ids in tokenizer.encode_sources(sentences[:CHECKED_SENTENCES])]
+    sources = [tokenizer.frame(ids) for ids in encoded]
     try:
-        with Translator(engines, fast) as translator:
+        with closing(Seq2SeqTranslator(engines, fast)) as translator:
             targets = [hypothesis.ids for hypothesis in translator.decode(encoded, GREEDY)]
             found = np.concatenate(translator.decoder.score(sources, targets))
     except RunError as error:  # older hardware lacks the type, and NaN can derail the search

@@ -8,14 +8,14 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import GenerationConfig
 
 from bt_hf.decoding.decoder import Batch, Hypothesis, MemoryBackOff, Precision, Search
-from bt_hf.models import Codec, Model
+from bt_hf.models import Model, Tokenizer
 from bt_hf.models.network import Network, load_network
 
 
 class TransformersDecoder:
     def __init__(self, model: Model, precision: Precision, gpu: int | None) -> None:
         self.name = f"transformers, {precision}, {'CPU' if gpu is None else 'GPU'}"
-        self._codec = model.codec
+        self._tokenizer = model.tokenizer
         self._gpus = [] if gpu is None else [gpu]
         self._network = load_network(model, getattr(torch, precision)).to("cpu" if gpu is None else gpu)
         # `generate` fills every setting that we leave unset from this one.
@@ -26,7 +26,7 @@ class TransformersDecoder:
         return (self._back_off.run(partial(self._generate, search), batch) for batch in batches)
 
     def score(self, sources: list[list[int]], targets: list[list[int]]) -> list[list[float]]:
-        return log_probabilities(self._network, self._codec, sources, targets)
+        return log_probabilities(self._network, self._tokenizer, sources, targets)
 
     def close(self) -> None:
         self._network = None
@@ -34,53 +34,53 @@ class TransformersDecoder:
             torch.cuda.empty_cache()
 
     def _generate(self, search: Search, batch: Batch) -> list[Hypothesis]:
-        codec, device = self._codec, self._network.device
+        tokenizer, device = self._tokenizer, self._network.device
         config = GenerationConfig(
             num_beams=search.beam_size,
             do_sample=search.is_random,
             max_new_tokens=batch.max_length,
             min_new_tokens=1,
-            suppress_tokens=codec.banned,
-            decoder_start_token_id=codec.start[0],
-            eos_token_id=codec.eos,
-            pad_token_id=codec.pad,
+            suppress_tokens=tokenizer.banned,
+            decoder_start_token_id=tokenizer.start[0],
+            eos_token_id=tokenizer.eos,
+            pad_token_id=tokenizer.pad,
             use_cache=True,
             **({"top_k": search.sample_from} if search.is_random else {}),
             **({"early_stopping": True, "renormalize_logits": True} if search.beam_size > 1 else {}),
         )
-        start = torch.tensor([codec.start] * len(batch.sources), device=device)
+        start = torch.tensor([tokenizer.start] * len(batch.sources), device=device)
         with torch.random.fork_rng(self._gpus):
             torch.manual_seed(batch.seed)
             output = self._network.generate(
-                **_encoder_inputs(batch.sources, codec, device),
+                **_encoder_inputs(batch.sources, tokenizer, device),
                 decoder_input_ids=start,
                 generation_config=config,
             )
-        rows = output[:, len(codec.start) :].tolist()
-        targets = [row[: row.index(codec.eos)] if codec.eos in row else row for row in rows]
-        finished = [codec.eos in row for row in rows]
+        rows = output[:, len(tokenizer.start) :].tolist()
+        targets = [row[: row.index(tokenizer.eos)] if tokenizer.eos in row else row for row in rows]
+        finished = [tokenizer.eos in row for row in rows]
         # Scored afresh: `generate` can keep scores only as a whole vocabulary's worth for every step.
-        scores = self.score(batch.sources, [ids[: codec.room] for ids in targets])
+        scores = self.score(batch.sources, [ids[: tokenizer.max_tokens] for ids in targets])
         scores = [row if whole else row[:-1] for row, whole in zip(scores, finished, strict=True)]
         return list(map(Hypothesis, targets, (sum(row) / len(row) for row in scores), finished))
 
 
 @torch.no_grad()
 def log_probabilities(
-    network: Network, codec: Codec, sources: list[list[int]], targets: list[list[int]]
+    network: Network, tokenizer: Tokenizer, sources: list[list[int]], targets: list[list[int]]
 ) -> list[list[float]]:
-    inputs = _padded([codec.start + ids for ids in targets], codec.pad, network.device)
-    logits = network(**_encoder_inputs(sources, codec, network.device), decoder_input_ids=inputs).logits
+    inputs = _padded([tokenizer.start + ids for ids in targets], tokenizer.pad, network.device)
+    logits = network(**_encoder_inputs(sources, tokenizer, network.device), decoder_input_ids=inputs).logits
     scores = []
-    for row, ids in zip(logits[:, len(codec.start) - 1 :], targets, strict=True):
-        labels = torch.tensor([*ids, codec.eos], device=row.device)
+    for row, ids in zip(logits[:, len(tokenizer.start) - 1 :], targets, strict=True):
+        labels = torch.tensor([*ids, tokenizer.eos], device=row.device)
         scores.append(row[: len(labels)].float().log_softmax(-1).gather(1, labels[:, None])[:, 0].tolist())
     return scores
 
 
-def _encoder_inputs(sources: list[list[int]], codec: Codec, device: torch.device) -> dict[str, torch.Tensor]:
-    input_ids = _padded(sources, codec.pad, device)
-    return {"input_ids": input_ids, "attention_mask": (input_ids != codec.pad).long()}
+def _encoder_inputs(sources: list[list[int]], tokenizer: Tokenizer, device: torch.device) -> dict[str, torch.Tensor]:
+    input_ids = _padded(sources, tokenizer.pad, device)
+    return {"input_ids": input_ids, "attention_mask": (input_ids != tokenizer.pad).long()}
 
 
 def _padded(rows: list[list[int]], pad: int, device: torch.device) -> torch.Tensor:

@@ -1,20 +1,20 @@
-"""The codec of every model but Marian: T5, NLLB, M2M-100, mBART and the rest."""
+"""The tokenizer of every model but Marian: T5, NLLB, M2M-100, mBART and the rest."""
 
 from pathlib import Path
 from typing import Any
 
-from bt_hf.models.codec import Codec
 from bt_hf.models.directions import language_token, t5_prefix
+from bt_hf.models.tokenizer import Tokenizer
 
 _T5_TYPES = ("t5", "mt5", "umt5", "longt5")
 _UNSTATED_MAX_LENGTH = 512
 
 
-class GeneralCodec(Codec):
+class GeneralTokenizer(Tokenizer):
     def __init__(self, folder: Path, config: dict[str, Any], source: str, target: str, prefix: str | None):
         from transformers import AutoTokenizer
 
-        self.tokenizer = tokenizer = AutoTokenizer.from_pretrained(folder)
+        self.pretrained = tokenizer = AutoTokenizer.from_pretrained(folder)
         # M2M-100's tokenizer may leave its language tokens out of its vocabulary.
         language_ids = getattr(tokenizer, "lang_token_to_id", {})
         self.source_pieces = self.target_pieces = tokenizer.get_vocab() | language_ids
@@ -40,7 +40,7 @@ class GeneralCodec(Codec):
     def encode_sources(self, texts: list[str]) -> list[list[int]]:
         if not texts:
             return []
-        encoded = self.tokenizer(
+        encoded = self.pretrained(
             texts,
             add_special_tokens=False,
             split_special_tokens=True,
@@ -59,13 +59,13 @@ class GeneralCodec(Codec):
     def decode(self, targets: list[list[int]]) -> list[str]:
         known = len(self.target_pieces)  # the output layer may have spare rows
         spelled = ([i for i in ids if i < known and i not in self._controls] for ids in targets)
-        return [" ".join(self.tokenizer.decode(ids, clean_up_tokenization_spaces=False).split()) for ids in spelled]
+        return [" ".join(self.pretrained.decode(ids, clean_up_tokenization_spaces=False).split()) for ids in spelled]
 
     def target_subwords(self, text: str) -> list[str]:
-        return self.tokenizer.tokenize(text)
+        return self.pretrained.tokenize(text)
 
     def _around_text(self, ids: list[int]) -> tuple[list[int], list[int]]:
         """The special ids before and after the text "a"."""
-        text = self.tokenizer("a", add_special_tokens=False).input_ids
+        text = self.pretrained("a", add_special_tokens=False).input_ids
         at = ids.index(text[0])
         return ids[:at], ids[at + len(text) :]

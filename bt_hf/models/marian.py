@@ -1,4 +1,4 @@
-"""Marian's tokenizer, straight from SentencePiece: MarianTokenizer's ids without its time or its traps."""
+"""Marian's tokenizer, straight from SentencePiece: the ids of transformers' own, without its time or its traps."""
 
 import re
 from functools import cached_property
@@ -9,13 +9,13 @@ from sentencepiece import SentencePieceProcessor
 
 from bt_hf.errors import ModelError
 from bt_hf.files import read_json
-from bt_hf.models.codec import FILLER, TAG, WORD_START, Codec
 from bt_hf.models.directions import marian_code, require_declared_languages
+from bt_hf.models.tokenizer import FILLER, TAG, WORD_START, Tokenizer
 
 _CONTROL = re.compile(f"</s>|<pad>|{TAG}|{FILLER}|>>.+<<")
 
 
-class MarianCodec(Codec):
+class MarianTokenizer(Tokenizer):
     def __init__(self, folder: Path, config: dict[str, Any], source: str, target: str, prefix: str | None):
         settings_file = folder / "tokenizer_config.json"
         settings = read_json(settings_file) if settings_file.exists() else {}

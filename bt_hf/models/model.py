@@ -7,9 +7,9 @@ from typing import Any
 
 from bt_hf.errors import ModelError
 from bt_hf.files import digest_of_files, read_json
-from bt_hf.models.codec import Codec
-from bt_hf.models.general import GeneralCodec
-from bt_hf.models.marian import MarianCodec
+from bt_hf.models.general import GeneralTokenizer
+from bt_hf.models.marian import MarianTokenizer
+from bt_hf.models.tokenizer import Tokenizer
 
 WEIGHT_PATTERNS = ("model*.safetensors*", "pytorch_model*.bin*")  # in order of preference
 TOKENIZER_PATTERNS = (
@@ -26,7 +26,7 @@ class Model:
     folder: Path
     source: str
     target: str
-    codec: Codec
+    tokenizer: Tokenizer
 
     @classmethod
     def open(cls, name: str, folder: Path, source: str, target: str, prefix: str | None = None) -> "Model":
@@ -35,7 +35,7 @@ class Model:
             config = read_json(folder / "config.json")
             if config.get("is_encoder_decoder") is False or not _has_decoder(config):
                 raise ModelError("it is not an encoder-decoder model.")
-            kind = MarianCodec if config["model_type"] == "marian" else GeneralCodec
+            kind = MarianTokenizer if config["model_type"] == "marian" else GeneralTokenizer
             return cls(name, folder, source, target, kind(folder, config, source, target, prefix))
         except ModelError as error:
             raise ModelError(f"Cannot translate {source} to {target} with {name}: {error}") from None
@@ -47,7 +47,7 @@ class Model:
 
     def trained_into(self, folder: Path, name: str) -> "Model":
         """A descendant of this model, whose vocabulary may have grown."""
-        return Model.open(name, folder, self.source, self.target, self.codec.prefix)
+        return Model.open(name, folder, self.source, self.target, self.tokenizer.prefix)
 
     def with_weights(self, folder: Path) -> "Model":
         """A checkpoint of this model, which has no tokenizer files of its own."""
@@ -67,12 +67,12 @@ class Model:
 
     @cached_property
     def tokenizer_identity(self) -> list[Any]:
-        return [digest_of_files(matching(self.folder, *TOKENIZER_PATTERNS)), self.codec.room, self.source]
+        return [digest_of_files(matching(self.folder, *TOKENIZER_PATTERNS)), self.tokenizer.max_tokens, self.source]
 
     @property
     def identity(self) -> list[Any]:
         """All that decides the model's output, for the key of a stage."""
-        return [self.digest, self.codec.head, self.codec.tail, self.codec.start]
+        return [self.digest, self.tokenizer.head, self.tokenizer.tail, self.tokenizer.start]
 
 
 def matching(folder: Path, *patterns: str) -> list[Path]:

@@ -12,7 +12,7 @@ import transformers
 from transformers import AutoModelForSeq2SeqLM
 
 from bt_hf.errors import ModelError
-from bt_hf.models.general import GeneralCodec
+from bt_hf.models.general import GeneralTokenizer
 from bt_hf.models.model import TOKENIZER_PATTERNS, Model, matching
 from bt_hf.progress import without_bars_of
 
@@ -57,19 +57,19 @@ def load_network(model: Model, dtype: torch.dtype = torch.float32, **config_chan
 @quietly()
 def save_network(network: Network, model: Model, folder: Path) -> None:
     """Save the weights with `model`'s tokenizer, set up to translate its direction in plain transformers."""
-    codec, search = model.codec, network.generation_config
+    tokenizer, search = model.tokenizer, network.generation_config
     network.config.use_cache = search.use_cache = True
-    search.decoder_start_token_id = network.config.decoder_start_token_id = codec.start[0]
-    search.forced_bos_token_id = codec.start[1] if len(codec.start) > 1 else None
-    search.bad_words_ids = [[id_] for id_ in codec.banned]
-    search.num_beams, search.max_length = BEAM_SIZE, codec.max_length
+    search.decoder_start_token_id = network.config.decoder_start_token_id = tokenizer.start[0]
+    search.forced_bos_token_id = tokenizer.start[1] if len(tokenizer.start) > 1 else None
+    search.bad_words_ids = [[id_] for id_ in tokenizer.banned]
+    search.num_beams, search.max_length = BEAM_SIZE, tokenizer.max_length
     search.early_stopping = True  # as our engines stop, so that plain `generate` gives the very same lines
     # T5Config claims a tied head even when it is not, and a reader that believes it discards the head.
     if network.get_output_embeddings().weight is not network.get_decoder().embed_tokens.weight:
         network.config.tie_word_embeddings = False
     network.save_pretrained(folder)
-    if isinstance(codec, GeneralCodec):
-        codec.tokenizer.save_pretrained(folder)  # with its languages set
+    if isinstance(tokenizer, GeneralTokenizer):
+        tokenizer.pretrained.save_pretrained(folder)  # with its languages set
     else:
         for file in matching(model.folder, *TOKENIZER_PATTERNS):
             shutil.copyfile(file, folder / file.name)

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from bt_hf.files import read_json, write_json
-from bt_hf.models.general import GeneralCodec
+from bt_hf.models.general import GeneralTokenizer
 from bt_hf.models.model import Model
 from bt_hf.models.network import Network, load_network, save_network
 
@@ -15,33 +15,33 @@ from bt_hf.models.network import Network, load_network, save_network
 def save_with_tokens(model: Model, tokens: Sequence[str], folder: Path) -> None:
     """Save a float32 copy of the model that knows the tokens. One that it knows already is reused."""
     network = load_network(model)
-    new = [token for token in tokens if token not in model.codec.source_pieces]
+    new = [token for token in tokens if token not in model.tokenizer.source_pieces]
     if not new:
         save_network(network, model, folder)
-    elif isinstance(model.codec, GeneralCodec):
-        _save_general(network, model, model.codec, new, folder)
+    elif isinstance(model.tokenizer, GeneralTokenizer):
+        _save_general(network, model, model.tokenizer, new, folder)
     else:
         _save_marian(network, model, new, folder)
 
 
-def _save_general(network: Network, model: Model, codec: GeneralCodec, new: list[str], folder: Path) -> None:
-    tokenizer = copy.deepcopy(codec.tokenizer)
+def _save_general(network: Network, model: Model, tokenizer: GeneralTokenizer, new: list[str], folder: Path) -> None:
+    grown = copy.deepcopy(tokenizer.pretrained)
     # Tokens that the tokenizer numbers but does not list go first, or the new ones would take their ids.
-    unlisted = sorted(codec.source_pieces.keys() - tokenizer.get_vocab(), key=codec.source_pieces.__getitem__)
-    tokenizer.add_tokens(unlisted + new, special_tokens=True)
+    unlisted = sorted(tokenizer.source_pieces.keys() - grown.get_vocab(), key=tokenizer.source_pieces.__getitem__)
+    grown.add_tokens(unlisted + new, special_tokens=True)
     rows = network.get_input_embeddings().weight.shape[0]
     # Most of these models have spare rows, which the new tokens then take.
-    if (lacking := max(tokenizer.convert_tokens_to_ids(new)) + 1 - rows) > 0:
-        _insert_rows(network, rows, lacking, like=codec.unk)
+    if (lacking := max(grown.convert_tokens_to_ids(new)) + 1 - rows) > 0:
+        _insert_rows(network, rows, lacking, like=tokenizer.unk)
     save_network(network, model, folder)
-    tokenizer.save_pretrained(folder)
+    grown.save_pretrained(folder)
 
 
 def _save_marian(network: Network, model: Model, new: list[str], folder: Path) -> None:
     """The tokens go before `<pad>`: converters for other engines drop the last row, taking it for that."""
-    vocabulary, pad = dict(model.codec.source_pieces), model.codec.pad
+    vocabulary, pad = dict(model.tokenizer.source_pieces), model.tokenizer.pad
     rows = network.get_input_embeddings().weight.shape[0]
-    at = pad if pad == rows - 1 and model.codec.target_pieces is model.codec.source_pieces else rows
+    at = pad if pad == rows - 1 and model.tokenizer.target_pieces is model.tokenizer.source_pieces else rows
     _insert_rows(network, at, len(new), like=vocabulary["<unk>"])
     save_network(network, model, folder)
 

@@ -72,7 +72,7 @@ def starting_models(recipe: Recipe, folder: OutputFolder) -> dict[str, Model]:
 
 
 def model_record(model: Model) -> ModelRecord:
-    return ModelRecord(name=model.name, folder=str(model.folder), prefix=model.codec.prefix)
+    return ModelRecord(name=model.name, folder=str(model.folder), prefix=model.tokenizer.prefix)
 
 
 @contextmanager

@@ -9,21 +9,15 @@ import pyarrow as pa
 
 from bt_hf import corpus
 from bt_hf.decoding.decoder import BEAM, GREEDY, Search
-from bt_hf.decoding.engines import Engines
-from bt_hf.decoding.translator import Translator
+from bt_hf.decoding.lines import translate_set
+from bt_hf.decoding.opening import open_translator
 from bt_hf.files import remove
 from bt_hf.models import Model
 from bt_hf.pipeline.store import Store
 from bt_hf.pipeline.texts import ROWS, Text, with_digests
-from bt_hf.progress import progress
 from bt_hf.recipe.generation import Engine
 
 log = logging.getLogger(__name__)
-
-
-def translate_set(translator: Translator, lines: list[str], search: Search = BEAM) -> list[str]:
-    with progress("Translating", len(lines), "lines") as bar:
-        return [found.text for found in translator.translate_lines(lines, search, bar.update)]
 
 
 @dataclass(frozen=True)
@@ -36,7 +30,7 @@ class Scorer:
         ranks = self.store.ranks
 
         def translate(folder: Path) -> dict[str, Any]:
-            with Translator(Engines(model, ranks, self.engine)) as translator:
+            with open_translator(model, ranks, self.engine) as translator:
                 lines = translate_set(translator, text.table[model.source].to_pylist(), search)
             table = pa.table({"translation": lines})
             ranks.on_main(lambda: corpus.write_arrow(table.to_batches(), folder / ROWS))
@@ -49,7 +43,7 @@ class Scorer:
     def quick_translations(self, model: Model, sets: list[list[str]], scratch: Path) -> list[list[str]]:
         """For checks during training: greedy, and with a conversion that is not kept."""
         ranks = self.store.ranks
-        with Translator(Engines(model, ranks, self.engine, cache=scratch)) as translator:
+        with open_translator(model, ranks, self.engine, cache=scratch) as translator:
             translations = [translate_set(translator, lines, GREEDY) for lines in sets]
         ranks.on_main(lambda: remove(scratch))
         return translations

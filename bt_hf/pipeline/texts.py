@@ -99,7 +99,7 @@ class Texts:
         limit: int | None = None,
     ) -> Text:
         def too_long(language: str, texts: list[str]) -> np.ndarray:
-            return np.any([model.codec.too_long(texts, model.source == language) for model in models], axis=0)
+            return np.any([model.tokenizer.too_long(texts, model.source == language) for model in models], axis=0)
 
         def clean(folder: Path) -> dict[str, Any]:
             counts = corpus.Counts()

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from bt_hf.files import derived_seed
-from bt_hf.models import FILLER, TAG, Codec
-from bt_hf.models.codec import WORD_START
+from bt_hf.models import FILLER, TAG, Tokenizer
+from bt_hf.models.tokenizer import WORD_START
 from bt_hf.recipe import languages
 
 Word = TypeVar("Word")
@@ -25,13 +25,13 @@ def noised(words: Sequence[Word], filler: Word, seed: int, row_id: int) -> list[
     return [blanked[place] for place in sorted(range(len(blanked)), key=places.__getitem__)]
 
 
-def noised_ids(ids: list[int], codec: Codec, language: str, seed: int, row_id: int) -> list[int]:
+def noised_ids(ids: list[int], tokenizer: Tokenizer, language: str, seed: int, row_id: int) -> list[int]:
     """Noise for our own training: on whole words, or on subwords where the script has no spaces."""
-    words = [[id_] for id_ in ids] if languages.written_without_spaces(language) else codec.source_words(ids)
-    return [id_ for word in noised(words, [codec.source_pieces[FILLER]], seed, row_id) for id_ in word]
+    words = [[id_] for id_ in ids] if languages.written_without_spaces(language) else tokenizer.source_words(ids)
+    return [id_ for word in noised(words, [tokenizer.source_pieces[FILLER]], seed, row_id) for id_ in word]
 
 
-def noised_text(text: str, backward: Codec, language: str, seed: int, row_id: int) -> str:
+def noised_text(text: str, backward: Tokenizer, language: str, seed: int, row_id: int) -> str:
     """The same noise as text, for other toolkits."""
     if not languages.written_without_spaces(language):
         return " ".join(noised(text.split(), FILLER, seed, row_id))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from bt_hf.models import Codec
+from bt_hf.models import Tokenizer
 from bt_hf.ranks import Ranks
 from bt_hf.training.examples import Examples
 from bt_hf.training.mixing import Step
@@ -21,13 +21,13 @@ Pass = dict[str, Any]
 @dataclass
 class Collator:
     examples: Examples
-    codec: Codec
+    tokenizer: Tokenizer
     output_rows: int
     ranks: Ranks
 
     def __post_init__(self) -> None:
         self._used = np.zeros(self.output_rows, np.float32)
-        self._used[[id_ for id_ in self.codec.useful_targets if id_ < self.output_rows]] = 1
+        self._used[[id_ for id_ in self.tokenizer.useful_targets if id_ < self.output_rows]] = 1
         self._unused = np.flatnonzero(self._used == 0)
 
     def passes(self, step: Step, number: int, pass_tokens: int) -> Iterator[Pass]:
@@ -36,7 +36,7 @@ class Collator:
         A pass's `scale` makes the gradient that of the whole batch's mean loss, however the batch is split.
         """
         examples = self.examples
-        labels = int(examples.target_lengths[step.rows].sum()) - len(step.rows) * (len(self.codec.start) - 1)
+        labels = int(examples.target_lengths[step.rows].sum()) - len(step.rows) * (len(self.tokenizer.start) - 1)
         scale = self.ranks.count / labels  # DDP divides by the number of ranks
         rows = step.rows[self.ranks.index :: self.ranks.count]
         if not len(rows):  # this rank must still take part in the exchange of gradients
@@ -50,7 +50,7 @@ class Collator:
         source, source_mask = self._padded(source_ids, self.examples.source_lengths[rows])
         target, target_mask = self._padded(target_ids, self.examples.target_lengths[rows] + 1)
         predicted = target_mask[:, 1:].copy()
-        predicted[:, : len(self.codec.start) - 1] = False  # a language token is forced, not predicted
+        predicted[:, : len(self.tokenizer.start) - 1] = False  # a language token is forced, not predicted
         labels = target[:, 1:][predicted]
         weights = self._output_weights(labels, number)
         outputs = np.flatnonzero(weights)
@@ -78,6 +78,6 @@ class Collator:
 
     def _padded(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mask = np.arange(lengths.max()) < lengths[:, None]
-        padded = np.full(mask.shape, self.codec.pad, np.int64)
+        padded = np.full(mask.shape, self.tokenizer.pad, np.int64)
         padded[mask] = ids
         return padded, mask

@@ -77,19 +77,23 @@ def write_examples(corpora: Sequence[Corpus], model: Model, seed: int, folder: P
 
 
 def _encode(rows: pa.Table, corpus: Corpus, model: Model, seed: int) -> pa.Table:
-    codec = model.codec
-    targets = codec.encode_targets(rows[model.target].to_pylist())
+    tokenizer = model.tokenizer
+    targets = tokenizer.encode_targets(rows[model.target].to_pylist())
     if corpus.kind == "empty":
-        sources = [[codec.source_pieces[FILLER]]] * len(rows)
+        sources = [[tokenizer.source_pieces[FILLER]]] * len(rows)
     else:
-        sources = codec.encode_sources(rows[model.source].to_pylist())
+        sources = tokenizer.encode_sources(rows[model.source].to_pylist())
     if corpus.noise:
-        add_noise = partial(noised_ids, codec=codec, language=model.source, seed=seed)
+        add_noise = partial(noised_ids, tokenizer=tokenizer, language=model.source, seed=seed)
         sources = [add_noise(ids, row_id=id_) for ids, id_ in zip(sources, rows["row_id"].to_pylist(), strict=True)]
-    before, after, room = codec.frame([], corpus.tag)[: -len(codec.tail) or None], codec.tail, codec.room
-    pairs = [(s, t) for s, t in zip(sources, targets, strict=True) if len(s) <= room and len(t) <= room]
+    before, after, max_tokens = (
+        tokenizer.frame([], corpus.tag)[: -len(tokenizer.tail) or None],
+        tokenizer.tail,
+        tokenizer.max_tokens,
+    )
+    pairs = [(s, t) for s, t in zip(sources, targets, strict=True) if len(s) <= max_tokens and len(t) <= max_tokens]
     source = pa.array([before + ids + after for ids, _ in pairs], pa.list_(pa.int32()))
-    target = pa.array([[*codec.start, *ids, codec.eos] for _, ids in pairs], pa.list_(pa.int32()))
+    target = pa.array([[*tokenizer.start, *ids, tokenizer.eos] for _, ids in pairs], pa.list_(pa.int32()))
     return pa.table(
         {
             "source": source,

@@ -60,7 +60,7 @@ def train(
         arguments = training_arguments(
             settings, model.config, ranks, work, schedule.steps, schedule.learning_rate, seed
         )
-        collator = Collator(examples, model.codec, len(network.get_output_embeddings().weight), ranks)
+        collator = Collator(examples, model.tokenizer, len(network.get_output_embeddings().weight), ranks)
         with progress("Training", schedule.steps, "steps", initial=history.step) as bar, reusing_memory():
             score_on_dev = (lambda folder: score(model.with_weights(folder))) if score else None
             # A last phase on real pairs is always reached.

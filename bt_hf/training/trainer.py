@@ -65,7 +65,7 @@ class TranslationTrainer(Seq2SeqTrainer):
             total += loss.detach()
         if not total.isfinite():
             raise diverged(self.state.global_step + 1, self.schedule.learning_rate)
-        freezing.hold_start_row(self.model, self.collator.codec.pad)
+        freezing.hold_start_row(self.model, self.collator.tokenizer.pad)
         if inputs["empty_source"]:
             freezing.skip_update(self.source_side)
         return total

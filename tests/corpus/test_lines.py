@@ -43,7 +43,7 @@ def test_lines_are_the_same_however_they_were_saved(text):
 
 @quick
 @given(
-    st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\n\0"))),
+    st.lists(st.text(st.characters(tokenizer="utf-8", exclude_characters="\n\0"))),
     st.integers(1, 9),
     st.sampled_from(["utf-8", "utf-16"]),
 )

@@ -21,7 +21,7 @@ ENGINES = ["ctranslate2", "transformers"]
 
 
 def decode(model, engine, texts, search, max_length=30, seed=0):
-    sources = [model.codec.frame(ids) for ids in model.codec.encode_sources(texts)]
+    sources = [model.tokenizer.frame(ids) for ids in model.tokenizer.encode_sources(texts)]
     with closing(Engines(model, Ranks(), engine).open()) as decoder:
         return next(decoder.decode([Batch(sources, max_length, seed)], search))
 
@@ -31,7 +31,7 @@ def decode(model, engine, texts, search, max_length=30, seed=0):
 def test_a_trained_model_translates(toy, engine, search):
     model = toy.model("xx-yy")
     found = decode(model, engine, toy.lines("dev.xx"), search)
-    right = sum(map(str.__eq__, model.codec.decode([h.ids for h in found]), toy.lines("dev.yy")))
+    right = sum(map(str.__eq__, model.tokenizer.decode([h.ids for h in found]), toy.lines("dev.yy")))
     assert right >= 38
     assert all(h.finished and -1 < h.score < 0 for h in found)
 
@@ -43,7 +43,7 @@ def test_the_engines_agree_on_every_family(family_model, family):
     ours, theirs = (decode(model, engine, TEXT[:3], GREEDY, max_length=6) for engine in ENGINES)
     assert [(h.ids, h.finished) for h in ours] == [(h.ids, h.finished) for h in theirs]
     assert all(len(h.ids) == 6 for h in ours if not h.finished)
-    if len(model.codec.start) == 1:
+    if len(model.tokenizer.start) == 1:
         assert [h.score for h in ours] == pytest.approx([h.score for h in theirs], abs=0.05)
 
 
@@ -60,7 +60,7 @@ def test_a_drifted_pad_row_is_kept(toy, tmp_path):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_source_with_no_pieces_keeps_its_place(toy, engine):
     _, found = decode(toy.model("xx-yy"), engine, ["\u200b", toy.lines("dev.xx")[0]], BEAM)
-    assert toy.model("xx-yy").codec.decode([found.ids]) == toy.lines("dev.yy")[:1]
+    assert toy.model("xx-yy").tokenizer.decode([found.ids]) == toy.lines("dev.yy")[:1]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -82,7 +82,7 @@ def test_sampling_follows_its_seed_and_inherits_nothing_from_the_checkpoint(fami
     }
     (folder / "generation_config.json").write_text(json.dumps(inherited))
     model = Model.open("model", folder, "en", "de")
-    batch = [model.codec.frame([5, 6])] * 600
+    batch = [model.tokenizer.frame([5, 6])] * 600
     with closing(Engines(model, Ranks(), engine).open()) as decoder:
 
         def first_tokens(sample_from, seed):
@@ -92,7 +92,7 @@ def test_sampling_follows_its_seed_and_inherits_nothing_from_the_checkpoint(fami
         assert whole == first_tokens(0, seed=1) != first_tokens(0, seed=2)
         assert len(Counter(whole)) > 50  # transformers' own default is the top 50
         assert len(Counter(first_tokens(10, seed=1))) in range(5, 11)
-        assert model.codec.pad not in whole
+        assert model.tokenizer.pad not in whole
 
 
 def test_a_conversion_that_differs_from_transformers_is_not_used(toy, tmp_path, monkeypatch, caplog):

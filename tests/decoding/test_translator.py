@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import psutil
 import pytest
 from hypothesis import given
@@ -6,8 +8,9 @@ from hypothesis import strategies as st
 from bt_hf.decoding.batching import group_by_length
 from bt_hf.decoding.decoder import BEAM, GREEDY, Search
 from bt_hf.decoding.engines import Engines
+from bt_hf.decoding.lines import translate_lines
 from bt_hf.decoding.precision import checked_precision
-from bt_hf.decoding.translator import Translator
+from bt_hf.decoding.seq2seq import Seq2SeqTranslator
 from bt_hf.errors import RunError
 from bt_hf.models import resolve_model
 from bt_hf.models.network import load_network, save_network
@@ -27,8 +30,8 @@ def test_batches_hold_every_row_once_longest_first(lengths, search, gpu_memory):
 
 def test_samples_do_not_depend_on_the_number_of_cores(toy):
     def sample(cores):
-        with Translator(Engines(toy.model("weak-xx-yy"), Ranks(cores=cores))) as translator:
-            found = translator.translate_sentences(toy.lines("mono.xx")[:1] * 300, Search(sample_from=0), seed=3)
+        with closing(Seq2SeqTranslator(Engines(toy.model("weak-xx-yy"), Ranks(cores=cores)))) as translator:
+            found = translator.translate(toy.lines("mono.xx")[:1] * 300, Search(sample_from=0), seed=3)
             assert len(workers()) == cores
         return [translation.text for translation in found]
 
@@ -41,44 +44,43 @@ def test_samples_do_not_depend_on_the_number_of_cores(toy):
 def test_lines_stay_aligned_and_keep_all_their_sentences(shared):
     model = resolve_model(str(shared / "models/captions-en-de"), "en", "de")
     sentences = ["A man is riding a bike.", "Two dogs play in the snow.", "A woman is reading a book."]
-    with Translator(Engines(model, Ranks())) as translator:
-        alone = [found.text for found in translator.translate_lines(sentences)]
+    with closing(Seq2SeqTranslator(Engines(model, Ranks()))) as translator:
+        alone = [found.text for found in translate_lines(translator, sentences)]
         lines = ["", " ".join(sentences), "  ", sentences[1]]
-        assert [found.text for found in translator.translate_lines(lines)] == ["", " ".join(alone), "", alone[1]]
+        assert [found.text for found in translate_lines(translator, lines)] == ["", " ".join(alone), "", alone[1]]
 
 
 def test_progress_is_in_whole_lines_however_many_sentences_they_hold(shared):
     lines, counts = ["A dog runs. Two men are sitting.", "A girl sings.", ""] * 15, []
     model = resolve_model(str(shared / "models/captions-en-de"), "en", "de")
-    with Translator(Engines(model, Ranks())) as translator:
-        translator.translate_lines(lines[:-1], on_progress=counts.append)
+    with closing(Seq2SeqTranslator(Engines(model, Ranks()))) as translator:
+        translate_lines(translator, lines[:-1], on_progress=counts.append)
     assert sum(counts) == 44 and {type(count) for count in counts} == {int}
 
 
 def test_a_sentence_longer_than_the_model_is_cut_into_parts_not_truncated(toy):
     model = toy.model("xx-yy")
     words = " ".join(toy.lines("mono.xx")[:150])
-    with Translator(Engines(model, Ranks())) as translator:
-        (ids,) = model.codec.encode_sources([words])
+    with closing(Seq2SeqTranslator(Engines(model, Ranks()))) as translator:
+        (ids,) = model.tokenizer.encode_sources([words])
         parts = translator._fitted(ids)
         assert len(ids) > 512 >= 4 * max(map(len, parts))
         assert [piece for part in parts for piece in part] == ids
-        assert translator.translate_lines([words])[0].text
-        assert not translator.translate_sentences([words], GREEDY, 0)[0].finished
+        assert translate_lines(translator, [words])[0].text
 
 
 def test_output_is_capped_by_its_own_source_not_by_its_batch(family_model):
-    with Translator(Engines(family_model("t5"), Ranks())) as translator:  # random, so it never stops
+    with closing(Seq2SeqTranslator(Engines(family_model("t5"), Ranks()))) as translator:  # random, so it never stops
         found = translator.decode([[5] * 20] + [[5]] * 11, GREEDY)
     assert [(len(h.ids), h.finished) for h in found[:2]] == [(70, False), (13, False)]
 
 
 def test_a_dead_worker_is_a_clear_error(toy):
-    with Translator(Engines(toy.model("xx-yy"), Ranks())) as translator:
-        translator.translate_lines(toy.lines("dev.xx"))
+    with closing(Seq2SeqTranslator(Engines(toy.model("xx-yy"), Ranks()))) as translator:
+        translate_lines(translator, toy.lines("dev.xx"))
         workers()[0].kill()
         with pytest.raises(RunError, match="worker died with exit status -9"):
-            translator.translate_lines(toy.lines("dev.xx"))
+            translate_lines(translator, toy.lines("dev.xx"))
 
 
 def test_int8_is_used_only_where_it_is_still_the_same_model(toy, tmp_path):

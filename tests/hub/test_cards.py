@@ -158,7 +158,7 @@ def test_the_snippet_feeds_a_published_model_what_bt_hf_would(hub, results, tree
     exec(blocks(card, "python")[0], snippet)
     snippet["model"].generate = Mock(return_value=[[0]])
     snippet["translate"](families.TEXT[:1])
-    (text,) = model.codec.encode_sources(families.TEXT[:1])
+    (text,) = model.tokenizer.encode_sources(families.TEXT[:1])
     assert snippet["model"].generate.call_args.kwargs["input_ids"].tolist() == [
-        model.codec.head + text + model.codec.tail
+        model.tokenizer.head + text + model.tokenizer.tail
     ]

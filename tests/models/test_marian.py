@@ -19,32 +19,34 @@ def test_ids_equal_those_of_marian_tokenizer_on_real_text(shared, name, source, 
     files = ["news/newstest2014-enfr.fr", "news/newstest2014-enfr.en", "scripts/ntrex.zh", "medical/dev.fr"]
     lines = [line for file in files for line in (shared / "data" / file).read_text().splitlines()[:500]]
     model = layout(shared, name, source, target)
-    codec, tokenizer = model.codec, AutoTokenizer.from_pretrained(model.folder)
-    sources, targets = codec.encode_sources(lines), codec.encode_targets(lines)
-    assert [codec.frame(ids) for ids in sources] == tokenizer([codec.prefix + line for line in lines]).input_ids
-    assert [[*ids, codec.eos] for ids in targets] == tokenizer(text_target=lines).input_ids
-    assert codec.decode(targets) == [
+    tokenizer, plain_tokenizer = model.tokenizer, AutoTokenizer.from_pretrained(model.folder)
+    sources, targets = tokenizer.encode_sources(lines), tokenizer.encode_targets(lines)
+    assert [tokenizer.frame(ids) for ids in sources] == plain_tokenizer(
+        [tokenizer.prefix + line for line in lines]
+    ).input_ids
+    assert [[*ids, tokenizer.eos] for ids in targets] == plain_tokenizer(text_target=lines).input_ids
+    assert tokenizer.decode(targets) == [
         " ".join(text.split())
-        for text in tokenizer.decode(targets, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        for text in plain_tokenizer.decode(targets, skip_special_tokens=True, clean_up_tokenization_spaces=False)
     ]
 
 
 @given(parts=st.lists(st.sampled_from(["</s>", "<pad>", ">>deu<<", "<BT>", ">> he said <<", "a man", " ", "é"])))
 def test_text_never_becomes_a_control_token(family_model, parts):
-    codec = family_model("marian").codec
-    (source,), (target,) = codec.encode_sources(["".join(parts)]), codec.encode_targets(["".join(parts)])
-    assert not {codec.eos, codec.pad, *codec.head} & {*source, *target}
+    tokenizer = family_model("marian").tokenizer
+    (source,), (target,) = tokenizer.encode_sources(["".join(parts)]), tokenizer.encode_targets(["".join(parts)])
+    assert not {tokenizer.eos, tokenizer.pad, *tokenizer.head} & {*source, *target}
 
 
 def test_a_quotation_in_angle_brackets_keeps_its_words(family_model):
-    codec = family_model("marian").codec
-    (ids,) = codec.encode_sources([">> a man << rides"])
-    assert codec.decode([ids]) == ["a man rides"]
+    tokenizer = family_model("marian").tokenizer
+    (ids,) = tokenizer.encode_sources([">> a man << rides"])
+    assert tokenizer.decode([ids]) == ["a man rides"]
 
 
 @pytest.mark.parametrize(("target", "code"), [("pt", ">>por<< "), ("pt-BR", ">>pob<< "), ("pob", ">>pob<< ")])
 def test_the_target_chooses_the_language_code(shared, target, code):
-    assert layout(shared, "tc-big-en-pt", "en", target).codec.prefix == code
+    assert layout(shared, "tc-big-en-pt", "en", target).tokenizer.prefix == code
 
 
 def test_an_unknown_code_is_refused_rather_than_made_unk(family_model):
@@ -68,7 +70,7 @@ def test_declared_languages_must_not_contradict_the_direction(toy, tmp_path, dec
     folder = shutil.copytree(toy.folder / "xx-yy", tmp_path / "model")
     (folder / "tokenizer_config.json").write_text(json.dumps({"source_lang": declared[0], "target_lang": declared[1]}))
     if accepted:
-        assert resolve_model(str(folder), "en", "de").codec.head == []
+        assert resolve_model(str(folder), "en", "de").tokenizer.head == []
     else:
         with pytest.raises(ModelError, match="Cannot translate en to de with .* it translates"):
             resolve_model(str(folder), "en", "de")

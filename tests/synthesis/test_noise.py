@@ -26,19 +26,19 @@ def test_a_tenth_of_the_words_go_and_a_tenth_of_the_rest_are_blanked():
 
 def test_ids_get_the_same_whole_word_noise_as_text_and_one_id_for_the_filler(family_model, tmp_path):
     save_with_tokens(family_model("marian"), [FILLER], tmp_path)
-    codec, text = Model.open("m", tmp_path, "en", "de").codec, "two dogs play in the snow down the street"
-    (ids,) = codec.encode_sources([text])
+    tokenizer, text = Model.open("m", tmp_path, "en", "de").tokenizer, "two dogs play in the snow down the street"
+    (ids,) = tokenizer.encode_sources([text])
     assert len(ids) > len(text.split())
     for row_id in range(30):
-        words = noised_text(text, codec, "en", 1, row_id).split()
-        pieces = [[codec.source_pieces[FILLER]] if w == FILLER else codec.encode_sources([w])[0] for w in words]
-        assert noised_ids(ids, codec, "en", 1, row_id) == [piece for word in pieces for piece in word]
+        words = noised_text(text, tokenizer, "en", 1, row_id).split()
+        pieces = [[tokenizer.source_pieces[FILLER]] if w == FILLER else tokenizer.encode_sources([w])[0] for w in words]
+        assert noised_ids(ids, tokenizer, "en", 1, row_id) == [piece for word in pieces for piece in word]
 
 
 def test_a_script_without_spaces_gets_noise_on_subwords(family_model, tmp_path):
     save_with_tokens(family_model("marian"), [FILLER], tmp_path)
-    codec, text = Model.open("m", tmp_path, "en", "de").codec, "zweiHundespielenimSchnee"
-    (ids,) = codec.encode_sources([text])
-    assert len({tuple(noised_ids(ids, codec, "th", 1, row_id)) for row_id in range(20)}) > 15
-    assert len({noised_text(text, codec, "th", 1, row_id) for row_id in range(20)}) > 15
-    assert len({noised_text(text, codec, "de", 1, row_id) for row_id in range(20)}) <= 2
+    tokenizer, text = Model.open("m", tmp_path, "en", "de").tokenizer, "zweiHundespielenimSchnee"
+    (ids,) = tokenizer.encode_sources([text])
+    assert len({tuple(noised_ids(ids, tokenizer, "th", 1, row_id)) for row_id in range(20)}) > 15
+    assert len({noised_text(text, tokenizer, "th", 1, row_id) for row_id in range(20)}) > 15
+    assert len({noised_text(text, tokenizer, "de", 1, row_id) for row_id in range(20)}) <= 2

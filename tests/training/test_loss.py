@@ -20,7 +20,7 @@ PAIRS = pa.table({"row_id": range(4), "en": [*TEXT[:2], "a", TEXT[0]], "de": [*T
 def collator_for(model, folder, corpora, ranks=None):
     write_examples(corpora, model, 1, folder / "examples")
     rows = len(load_network(model).get_output_embeddings().weight)
-    return Collator(Examples(folder / "examples", len(corpora)), model.codec, rows, ranks or Ranks())
+    return Collator(Examples(folder / "examples", len(corpora)), model.tokenizer, rows, ranks or Ranks())
 
 
 def gradient(network, loss):
@@ -36,14 +36,16 @@ def test_loss_and_gradient_equal_torchs_cross_entropy_over_the_plain_forward_pas
     collator._used[:], collator._unused = 1, np.empty(0, int)  # the whole softmax
     ours = summed_loss(network, network, collator.tensors(np.arange(4), 0), 0.1, torch.float32)
 
-    codec, expected = model.codec, 0
+    tokenizer, expected = model.tokenizer, 0
     for source, target in zip(
-        codec.encode_sources(PAIRS["en"].to_pylist()), codec.encode_targets(PAIRS["de"].to_pylist()), strict=True
+        tokenizer.encode_sources(PAIRS["en"].to_pylist()),
+        tokenizer.encode_targets(PAIRS["de"].to_pylist()),
+        strict=True,
     ):
         logits = network(
-            torch.tensor([codec.frame(source)]), decoder_input_ids=torch.tensor([codec.start + target])
+            torch.tensor([tokenizer.frame(source)]), decoder_input_ids=torch.tensor([tokenizer.start + target])
         ).logits
-        labels = torch.tensor([*target, codec.eos])
+        labels = torch.tensor([*target, tokenizer.eos])
         expected += torch.nn.functional.cross_entropy(
             logits[0, -len(labels) :], labels, label_smoothing=0.1, reduction="sum"
         )
@@ -84,18 +86,18 @@ def test_the_gradient_is_the_same_however_a_batch_is_split(family_model, tmp_pat
 def test_noise_and_the_tag_touch_only_the_text_of_a_synthetic_source(family_model, family, tmp_path):
     save_with_tokens(family_model(family), [TAG, FILLER], tmp_path / "model")
     model = family_model(family).trained_into(tmp_path / "model", "model")
-    codec, many = model.codec, pa.table({"row_id": range(20), "en": TEXT[:1] * 20, "de": TEXT[3:4] * 20})
+    tokenizer, many = model.tokenizer, pa.table({"row_id": range(20), "en": TEXT[:1] * 20, "de": TEXT[3:4] * 20})
     corpora = [Corpus(many, "real"), Corpus(many, "synthetic", noise=True, tag=True), Corpus(many, "empty")]
     examples = collator_for(model, tmp_path, corpora).examples
     real, synthetic, empty = (
         [[side.tolist() for side in examples.ids(np.array([row]))] for row in span] for span in examples.spans
     )
 
-    assert all(source == codec.frame(codec.encode_sources(TEXT[:1])[0]) for source, _ in real)
+    assert all(source == tokenizer.frame(tokenizer.encode_sources(TEXT[:1])[0]) for source, _ in real)
     assert all(target == real[0][1] for _, target in synthetic + empty)
-    assert all(source == codec.frame([codec.source_pieces[FILLER]]) for source, _ in empty)
-    inner = [source[len(codec.head) + 1 : -len(codec.tail)] for source, _ in synthetic]
-    assert [source for source, _ in synthetic] == [codec.frame(ids, tagged=True) for ids in inner]
+    assert all(source == tokenizer.frame([tokenizer.source_pieces[FILLER]]) for source, _ in empty)
+    inner = [source[len(tokenizer.head) + 1 : -len(tokenizer.tail)] for source, _ in synthetic]
+    assert [source for source, _ in synthetic] == [tokenizer.frame(ids, tagged=True) for ids in inner]
     assert len(set(map(tuple, inner))) > 10
 
 

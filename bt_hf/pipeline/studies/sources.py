@@ -46,7 +46,9 @@ def richness_of_methods(
             made = scorer.translations(backward, f"{settings.chosen_search} search", dev, DEV, search_of(settings))
             lines = made.table["translation"].to_pylist()
             if settings.adds_noise:
-                noised = (noised_text(line, backward.codec, language, recipe.seed, n) for n, line in enumerate(lines))
+                noised = (
+                    noised_text(line, backward.tokenizer, language, recipe.seed, n) for n, line in enumerate(lines)
+                )
                 lines = [line.replace(FILLER, _BLANK) for line in noised]
             texts[variant.name] = lines
 

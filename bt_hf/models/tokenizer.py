@@ -11,7 +11,7 @@ TAG = "<BT>"
 FILLER = "<blank>"  # stands in for a noised word, and for the whole of an empty source
 
 
-class Codec(ABC):
+class Tokenizer(ABC):
     """The encoder reads `head + [tag] + text + tail`. The decoder goes on from `start` to `text + [eos]`.
 
     `encode_*` give the text's ids alone, so noise cannot touch a language code, a prefix or the tag. They
@@ -56,7 +56,7 @@ class Codec(ABC):
         ]
 
     @property
-    def room(self) -> int:
+    def max_tokens(self) -> int:
         """The most pieces of text that fit on either side, with a place left for the tag."""
         return self.max_length - max(len(self.head) + len(self.tail) + 1, len(self.start) + 1)
 
@@ -73,7 +73,7 @@ class Codec(ABC):
 
     def too_long(self, texts: list[str], as_source: bool) -> np.ndarray:
         encoded = self.encode_sources(texts) if as_source else self.encode_targets(texts)
-        return np.array([len(ids) > self.room for ids in encoded], dtype=bool)
+        return np.array([len(ids) > self.max_tokens for ids in encoded], dtype=bool)
 
     @cached_property
     def _word_starts(self) -> frozenset[int]:
