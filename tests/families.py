@@ -120,7 +120,9 @@ def _m2m100(family, folder):
 
 
 def _mbart(family, folder):
-    pieces = [(piece, -1.0) for piece in ("<s>", "<pad>", "</s>", "<unk>", *dict.fromkeys(_LETTERS + _WORDS))]
+    # mBART-50's tokenizer takes SentencePiece's order, and renumbers it.
+    controls = ["<unk>", "<s>", "</s>"] if family == "mbart50" else ["<s>", "<pad>", "</s>", "<unk>"]
+    pieces = [(piece, -1.0) for piece in (*controls, *dict.fromkeys(_LETTERS + _WORDS))]
     tokenizer = (hf.MBart50Tokenizer if family == "mbart50" else hf.MBartTokenizer)(vocab=pieces)
     start = {"decoder_start_token_id": 2} if family == "mbart50" else {}
     return tokenizer, hf.MBartConfig(vocab_size=len(tokenizer), **_BART, **start)

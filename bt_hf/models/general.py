@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from bt_hf.models.directions import language_token, t5_prefix
-from bt_hf.models.tokenizer import Tokenizer
+from bt_hf.models.tokenizer import RARE_CHARACTERS, Tokenizer
 
 _T5_TYPES = ("t5", "mt5", "umt5", "longt5")
 _UNSTATED_MAX_LENGTH = 512
@@ -20,6 +20,7 @@ class GeneralTokenizer(Tokenizer):
         self.source_pieces = self.target_pieces = tokenizer.get_vocab() | language_ids
         self.eos, self.pad, self.unk = tokenizer.eos_token_id, tokenizer.pad_token_id, tokenizer.unk_token_id
         self.max_length = config.get("max_position_embeddings") or _UNSTATED_MAX_LENGTH
+        self.rare_characters = frozenset(tokenizer.init_kwargs.get(RARE_CHARACTERS, ()))
         self._controls = {*tokenizer.all_special_ids, *language_ids.values(), *self.banned}
 
         if hasattr(type(tokenizer), "src_lang"):
@@ -63,6 +64,10 @@ class GeneralTokenizer(Tokenizer):
 
     def target_subwords(self, text: str) -> list[str]:
         return self.pretrained.tokenize(text)
+
+    def _round_trip(self, character: str, as_source: bool) -> str | None:
+        (ids,) = self.encode_sources([character])
+        return None if self.unk in ids else self.decode([ids])[0]
 
     def _around_text(self, ids: list[int]) -> tuple[list[int], list[int]]:
         """The special ids before and after the text "a"."""

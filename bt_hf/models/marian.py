@@ -10,7 +10,7 @@ from sentencepiece import SentencePieceProcessor
 from bt_hf.errors import ModelError
 from bt_hf.files import read_json
 from bt_hf.models.directions import marian_code, require_declared_languages
-from bt_hf.models.tokenizer import FILLER, TAG, WORD_START, Tokenizer
+from bt_hf.models.tokenizer import FILLER, RARE_CHARACTERS, TAG, WORD_START, Tokenizer
 
 _CONTROL = re.compile(f"</s>|<pad>|{TAG}|{FILLER}|>>.+<<")
 
@@ -23,6 +23,7 @@ class MarianTokenizer(Tokenizer):
         self.target_pieces = (
             read_json(folder / "target_vocab.json") if settings.get("separate_vocabs") else self.source_pieces
         )
+        self.rare_characters = frozenset(settings.get(RARE_CHARACTERS, ()))
         self._source = _Side(folder / "source.spm", self.source_pieces)
         self._target = _Side(folder / "target.spm", self.target_pieces)
 
@@ -63,6 +64,9 @@ class MarianTokenizer(Tokenizer):
         source_only = set(self._source.pieces) - set(self._target.pieces)
         return sorted(i for piece, i in self.target_pieces.items() if piece not in source_only or len(piece) == 1)
 
+    def _round_trip(self, character: str, as_source: bool) -> str | None:
+        return (self._source if as_source else self._target).round_trip(character)
+
     @cached_property
     def _spelling(self) -> dict[int, str]:
         silent = {self.eos, self.unk, *self.banned}
@@ -90,6 +94,12 @@ class _Side:
             self._encode_by_spelling(text) if unknown in ids else list(map(renumber, ids))
             for text, ids in zip(texts, self.model.encode(texts) if texts else [], strict=True)
         ]
+
+    def round_trip(self, character: str) -> str | None:
+        ids = self.model.encode(character)
+        if any(self._ids[id_] == self._vocabulary["<unk>"] for id_ in ids):
+            return None
+        return self.model.decode(ids).strip(" ") if ids else ""
 
     def _encode_by_spelling(self, text: str) -> list[int]:
         """The vocabulary may know characters that this side's SentencePiece model does not."""

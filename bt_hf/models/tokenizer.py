@@ -9,6 +9,7 @@ import numpy as np
 WORD_START = "▁"
 TAG = "<BT>"
 FILLER = "<blank>"  # stands in for a noised word, and for the whole of an empty source
+RARE_CHARACTERS = "rare_characters"  # our key in tokenizer_config.json
 
 
 class Tokenizer(ABC):
@@ -28,6 +29,7 @@ class Tokenizer(ABC):
     max_length: int
     source_pieces: dict[str, int]
     target_pieces: dict[str, int]
+    rare_characters: frozenset[str]  # added to the vocabulary on too few occurrences for the model to learn them
 
     @abstractmethod
     def encode_sources(self, texts: list[str]) -> list[list[int]]: ...
@@ -42,6 +44,27 @@ class Tokenizer(ABC):
     def target_subwords(self, text: str) -> list[str]:
         """The text cut as the target side cuts it."""
 
+    @abstractmethod
+    def _round_trip(self, character: str, as_source: bool) -> str | None:
+        """The character after encoding and decoding on one side, or None if that side does not know it."""
+
+    def read_as(self, character: str) -> str | None:
+        """What the encoder sees: the character itself, what normalisation makes of it, or None if it is unknown."""
+        return self._cached_round_trip(character, as_source=True)
+
+    def written_as(self, character: str) -> str | None:
+        """As `read_as`, for the target side."""
+        return self._cached_round_trip(character, as_source=False)
+
+    def can_read(self, character: str) -> bool:
+        return self.read_as(character) == character
+
+    def can_write(self, character: str) -> bool:
+        return self.written_as(character) == character
+
+    def cannot_copy(self, character: str) -> bool:
+        return character in self.rare_characters or not (self.can_read(character) and self.can_write(character))
+
     @property
     def useful_targets(self) -> list[int]:
         """The ids that the target side's tokenizer can give."""
@@ -50,10 +73,9 @@ class Tokenizer(ABC):
     @property
     def banned(self) -> list[int]:
         """The ids that no search may output."""
-        return [
-            self.pad,
-            *(self.target_pieces[token] for token in (TAG, FILLER) if token in self.target_pieces),
-        ]
+        reserved = [self.target_pieces[token] for token in (TAG, FILLER) if token in self.target_pieces]
+        unknown = [] if self.unk in (None, self.eos, self.pad) else [self.unk]
+        return [self.pad, *unknown, *reserved]
 
     @property
     def max_tokens(self) -> int:
@@ -74,6 +96,15 @@ class Tokenizer(ABC):
     def too_long(self, texts: list[str], as_source: bool) -> np.ndarray:
         encoded = self.encode_sources(texts) if as_source else self.encode_targets(texts)
         return np.array([len(ids) > self.max_tokens for ids in encoded], dtype=bool)
+
+    def _cached_round_trip(self, character: str, as_source: bool) -> str | None:
+        if (character, as_source) not in self._round_trips:
+            self._round_trips[character, as_source] = self._round_trip(character, as_source)
+        return self._round_trips[character, as_source]
+
+    @cached_property
+    def _round_trips(self) -> dict[tuple[str, bool], str | None]:
+        return {(" ", True): " ", (" ", False): " "}
 
     @cached_property
     def _word_starts(self) -> frozenset[int]:
