@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from bt_hf.api.arguments import checked_sources
 from bt_hf.recipe import GenerateSettings, validate
 from bt_hf.recipe.generation import Engine
+from bt_hf.recipe.translators import GivenModel
 
 log = logging.getLogger(__name__)
 
@@ -15,10 +16,11 @@ SORTED_TOGETHER = 10_000
 
 def translate(
     lines: Sequence[str],
-    model: str | None,
+    model: GivenModel | None,
     source: str,
     target: str,
     *,
+    server: str | None = None,
     prefix: str | None = None,
     beam_size: int = 5,
     quantize: bool = False,
@@ -29,17 +31,26 @@ def translate(
         raise TypeError("`lines` is a list of strings, not one string.")
     chunks = (lines[at : at + SORTED_TOGETHER] for at in range(0, len(lines), SORTED_TOGETHER))
     translated = translate_stream(
-        chunks, model, source, target, prefix=prefix, beam_size=beam_size, quantize=quantize, engine=engine
+        chunks,
+        model,
+        source,
+        target,
+        server=server,
+        prefix=prefix,
+        beam_size=beam_size,
+        quantize=quantize,
+        engine=engine,
     )
     return [line for chunk in translated for line in chunk]
 
 
 def translate_stream(
     chunks: Iterable[Sequence[str]],
-    model: str | None,
+    model: GivenModel | None,
     source: str,
     target: str,
     *,
+    server: str | None = None,
     prefix: str | None = None,
     beam_size: int = 5,
     quantize: bool = False,
@@ -47,16 +58,18 @@ def translate_stream(
 ) -> Iterator[list[str]]:
     """Translate chunks of lines as they come, with the model loaded once."""
     checked_sources([], source, target)
-    validate(GenerateSettings, {"beam_size": beam_size, "engine": engine}, "translate")
+    settings = validate(GenerateSettings, {"beam_size": beam_size, "engine": engine}, "translate")
 
     from bt_hf.decoding.decoder import Search
     from bt_hf.decoding.lines import translate_lines
     from bt_hf.decoding.opening import fastest_precision, open_translator
-    from bt_hf.models import resolve_model
+    from bt_hf.decoding.prompting import PromptedModel
+    from bt_hf.decoding.resolving import resolve_translator
     from bt_hf.progress import progress
     from bt_hf.ranks import this_process
 
-    resolved, ranks = resolve_model(model, source, target, prefix), this_process()
+    resolved, ranks = resolve_translator(model, source, target, prefix, server=server), this_process()
+    search = resolved.search(settings)[0] if isinstance(resolved, PromptedModel) else Search(beam_size)
     translator, done = None, 0
     with ExitStack() as stack, progress("Translating", None, "lines") as bar:
         for chunk in chunks:
@@ -64,9 +77,9 @@ def translate_stream(
                 precision = fastest_precision(resolved, ranks, engine, text) if quantize else "float32"
                 translator = stack.enter_context(open_translator(resolved, ranks, engine, precision=precision))
                 log.info("Translating with %s (%s)", resolved.name, translator.engine)
-            found = translate_lines(translator, chunk, Search(beam_size), 0, bar.update) if translator else []
+            found = translate_lines(translator, chunk, search, 0, bar.update) if translator else []
             for number, translation in enumerate(found, done + 1):
                 if translation.fault:
-                    log.warning("Line %d: the model did not finish its translation, which is cut off.", number)
+                    log.warning("Line %d: the model gave no sound translation (%s).", number, translation.fault)
             done += len(chunk)
             yield [translation.text for translation in found] or [""] * len(chunk)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -32,6 +33,15 @@ RunFolder = Annotated[Path, Argument(metavar="RUN", help="The output folder of `
 RecipeFile = Annotated[Path, Argument(metavar="RECIPE.yaml")]
 Overrides = Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...")]
 ModelName = Annotated[str | None, Option("--model", help=_MODEL_HELP)]
+ServerAddress = Annotated[
+    str | None,
+    Option("--server", metavar="URL", help="An OpenAI-compatible API that has the model. Its key is BT_HF_API_KEY."),
+]
+PromptText = Annotated[
+    str | None, Option("--prompt", help="For a language model: a prompt with {text}, {source} and {target}.")
+]
+NoChat = Annotated[bool, Option("--no-chat", help="For a language model: send the prompt as text to complete.")]
+Concurrency = Annotated[int | None, Option(help="Requests to a server at once. Default: 32.")]
 From = Annotated[str, Option("--from", help="The language that the model reads.")]
 To = Annotated[str, Option("--to", help="The language that the model writes.")]
 Prefix = Annotated[str | None, Option(help="Text or a >>code<< to put before each input, in place of the usual one.")]
@@ -84,6 +94,10 @@ def generate(
     max_sentences: Annotated[int | None, Option(help="Translate no more than this many.")] = None,
     seed: int = 1,
     prefix: Prefix = None,
+    server: ServerAddress = None,
+    prompt: PromptText = None,
+    no_chat: NoChat = False,
+    concurrency: Concurrency = None,
     encoding: Encoding = "utf-8",
     changes: Changes = None,
 ) -> None:
@@ -94,7 +108,8 @@ def generate(
     settings = {"method": method, "max_sentences": max_sentences} | sections["generate"]
     validate(GenerateSettings, settings, "generate")  # before a stray key can meet an argument of its name
     clean = _clean_settings(sections)
-    results = bt_hf.generate(sources, model, source, target, output, prefix=prefix, seed=seed, clean=clean, **settings)
+    given = _model(model, server, prompt, no_chat, concurrency)
+    results = bt_hf.generate(sources, given, source, target, output, prefix=prefix, seed=seed, clean=clean, **settings)
     if is_main_rank():
         typer.echo(f"{display.summary(results)}\nThe corpus is in {output}")
 
@@ -109,6 +124,10 @@ def translate(
         bool, Option("--quantize", help="Use int8, or half precision on a GPU: faster, not exact.")
     ] = False,
     prefix: Prefix = None,
+    server: ServerAddress = None,
+    prompt: PromptText = None,
+    no_chat: NoChat = False,
+    concurrency: Concurrency = None,
     engine: EngineName = "auto",
     encoding: Encoding = "utf-8",
 ) -> None:
@@ -122,7 +141,8 @@ def translate(
         "quantize": quantize,
         "engine": engine,
     }
-    for lines in bt_hf.translate_stream(chunks, model, source, target, **options):
+    given = _model(model, server, prompt, no_chat, concurrency)
+    for lines in bt_hf.translate_stream(chunks, given, source, target, **options):
         sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
         sys.stdout.buffer.flush()
 
@@ -135,6 +155,10 @@ def evaluate(
     models: Annotated[list[str] | None, Option("--model", help=f"{_MODEL_HELP} Repeat it to compare.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON, with every digit.")] = False,
     prefix: Prefix = None,
+    server: ServerAddress = None,
+    prompt: PromptText = None,
+    no_chat: NoChat = False,
+    concurrency: Concurrency = None,
     engine: EngineName = "auto",
     encoding: Encoding = "utf-8",
     changes: Changes = None,
@@ -142,8 +166,10 @@ def evaluate(
     """Score models, and test each against the first."""
     sources, _ = _settings(inputs, encoding, changes)
     options: dict[str, Any] = {"prefix": prefix, "engine": engine}
+    names: Sequence[str | None] = models or []
+    given = [_model(name, server, prompt, no_chat, concurrency) for name in names or [None]]
     import_without("transformers", "evaluate")
-    scores = bt_hf.evaluate(sources, models, source, target, **options)
+    scores = bt_hf.evaluate(sources, given, source, target, **options)
     dumped = {name: value.model_dump() for name, value in scores.items()}
     typer.echo(json.dumps(dumped, indent=2) if as_json else display.scores_table({"": scores}))
 
@@ -201,6 +227,16 @@ def _settings(
             raise RecipeError(f"`--set {section}`: this command takes keys that start with {starts}.")
     sources = [validate(Source, {"path": path, "encoding": encoding} | tree["input"], "input") for path in inputs]
     return sources, tree
+
+
+def _model(name: str | None, server: str | None, prompt: str | None, no_chat: bool, concurrency: int | None) -> Any:
+    """The name alone or, with any option of a language model, the mapping that a recipe would give."""
+    options = {"server": server, "prompt": prompt, "chat": False if no_chat else None, "concurrency": concurrency}
+    if all(value is None for value in options.values()):
+        return name
+    if name is None:
+        raise RecipeError("--server, --prompt, --no-chat and --concurrency need a --model.")
+    return {"model": name, **options}
 
 
 def _clean_settings(sections: dict[str, dict[str, Any]]) -> "CleanSettings":

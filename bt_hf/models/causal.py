@@ -1,23 +1,22 @@
-"""A pretrained causal language model, as a judge of how surprising a text is."""
+"""A pretrained decoder-only language model on disk. It imports torch only when it is used."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import torch
-from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from safetensors import SafetensorError
 
 from bt_hf import remote
 from bt_hf.errors import ModelError
 from bt_hf.files import digest_of_files, read_json
-from bt_hf.models.model import CONFIG_PATTERNS, TOKENIZER_PATTERNS, own_files
-from bt_hf.models.network import quietly
+from bt_hf.models.model import CONFIG_PATTERNS, TOKENIZER_PATTERNS, matching, own_files
 from bt_hf.models.resolving import Pin, download_weights, local_folder
 
 _WINDOW, _BATCH = 256, 8  # tokens and lines: the logits must fit in memory
 _NO_LABEL = -100
+_FURTHER_FILES = ("tokenizer.model", "chat_template.jinja")
 
 
 @dataclass(frozen=True)
@@ -27,25 +26,48 @@ class CausalModel:
 
     @classmethod
     def resolve(cls, name: str, pin: Pin = remote.pin) -> "CausalModel":
+        """Loads the model once, so that a fault in its files shows before any long work."""
         folder = local_folder(name)
         if not folder:
             name = pin(name, "model")
-            folder = remote.download(name, "model", [*CONFIG_PATTERNS, *TOKENIZER_PATTERNS, "tokenizer.model"])
-            _require_causal(name, folder)
+            folder = remote.download(
+                name, "model", [*CONFIG_PATTERNS, *TOKENIZER_PATTERNS, *_FURTHER_FILES, "README.md"]
+            )
+        if not is_causal(folder):
+            raise ModelError(f"{name} is not a causal language model. Name one, such as openai-community/gpt2.")
+        if not local_folder(name):
             download_weights(name, folder)
         model = cls(name, folder)
-        model._load()
+        model.load_network("auto")  # in their own precision, the weights are mapped and not read
+        if not model.tokenizer.encode("a", add_special_tokens=False):
+            raise ModelError(f"{name} has no tokenizer. Save one there with `save_pretrained`.")
         return model
 
-    @property
+    @cached_property
     def digest(self) -> str:
-        return digest_of_files(own_files(self.folder))
+        return digest_of_files([*own_files(self.folder), *matching(self.folder, *_FURTHER_FILES)])
 
-    @torch.inference_mode()
+    @cached_property
+    def tokenizer(self) -> Any:
+        from transformers import AutoTokenizer
+
+        return self._loaded(AutoTokenizer)
+
+    def load_network(self, dtype: str = "float32") -> Any:
+        from transformers import AutoModelForCausalLM
+
+        network, report = self._loaded(AutoModelForCausalLM, dtype=dtype, output_loading_info=True)
+        if missing := sorted(report["missing_keys"]):
+            raise ModelError(f"{self.name} lacks {len(missing)} weights, such as {missing[0]}. Copy it again.")
+        return network.requires_grad_(False)
+
     def log_probability(self, lines: Sequence[str], gpu: int | None = None) -> float:
         """Of each line by itself, with its line break."""
-        (network, tokenizer), device = self._load(), torch.device("cpu" if gpu is None else f"cuda:{gpu}")
-        network.to(device)
+        import torch
+        from torch.nn.utils.rnn import pad_sequence
+
+        device = torch.device("cpu" if gpu is None else f"cuda:{gpu}")
+        network, tokenizer = self.load_network().to(device), self.tokenizer
         start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
         size = min(_WINDOW, getattr(network.config, "max_position_embeddings", _WINDOW))
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
@@ -60,19 +82,23 @@ class CausalModel:
             total -= torch.nn.functional.cross_entropy(logits, ids[:, 1:].flatten(), reduction="sum").item()
         return total
 
-    @quietly()
-    def _load(self) -> tuple[Any, Any]:
-        _require_causal(self.name, self.folder)
+    def _loaded(self, loader: Any, **options: Any) -> Any:
+        from bt_hf.models.network import quietly
+
         try:
-            network = AutoModelForCausalLM.from_pretrained(self.folder, dtype=torch.float32, trust_remote_code=False)
-            return network, AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
-        except (OSError, ValueError, RuntimeError) as error:
+            with quietly():
+                return loader.from_pretrained(self.folder, trust_remote_code=False, **options)
+        except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
             raise ModelError(f"Cannot load the language model {self.name}: {error}") from error
 
 
-def _require_causal(name: str, folder: Path) -> None:
-    """transformers would load BERT as a causal model too, and let it see the words that it predicts."""
-    config = read_json(folder / "config.json") if (folder / "config.json").is_file() else {}
-    kinds = config.get("architectures") or []
-    if not any(kind.endswith(("ForCausalLM", "LMHeadModel")) and not kind.startswith("XL") for kind in kinds):
-        raise ModelError(f"{name} is not a causal language model. Name one, such as openai-community/gpt2.")
+def is_causal(folder: Path) -> bool:
+    """transformers would load BERT or XLNet as a causal model too, and let it see the words that it predicts."""
+    try:
+        config = read_json(folder / "config.json")
+    except (OSError, ValueError):
+        return False
+    endings: tuple[str, ...] = ("ForCausalLM", "LMHeadModel")
+    if "text_config" in config and not config.get("is_encoder_decoder"):  # it reads images too, as Gemma 3 does
+        endings += ("ForConditionalGeneration",)
+    return any(kind.endswith(endings) and not kind.startswith("XL") for kind in config.get("architectures") or [])

@@ -1,0 +1,125 @@
+"""From a language model's reply to the translation in it, or to the reason why there is none.
+
+Every rule compares the reply with its source, since real text also has labels, quotes and apologies.
+"""
+
+import re
+from functools import cache
+
+from bt_hf.decoding.prompting.prompts import Reply, language_name
+from bt_hf.decoding.translator import CUT_OFF, Translation
+from bt_hf.recipe import languages
+
+REFUSAL = "refusal"
+EXPLANATION = "explanation"
+WRONG_LANGUAGE = "wrong language"
+EMPTY = "empty"
+
+_REASONING_STARTS = re.compile(r"<(?:think|thinking|thought|reasoning)>|\[THINK\]|<\|channel\|>analysis")
+_REASONING_ENDS = re.compile(r"</(?:think|thinking|thought|reasoning)>|\[/THINK\]|<\|channel\|>final<\|message\|>")
+_FENCE = re.compile(r"```\w*")
+_COLON = re.compile("[:：]")
+_LABELLED = re.compile(r"([^:：]{1,100})[:：](?:\*\*)?(.*)", re.DOTALL)
+# "Translation" in the languages that models most often write it in.
+_TRANSLATION = "translat|übersetz|tradu[cçzk]|vertal|översätt|překlad|tłumacz|перев[ое]д|翻译|翻譯|译文|翻訳|번역"
+_QUOTES = '"“”„«»「」『』'
+_SINGLE_QUOTES = "'‘’‚‹›"
+_NOTE = re.compile(r"[(\[]\s*(?:note|literal|lit\.|translat|or\b|this )|\b(?:note|explanation|alternatively):", re.I)
+_BRACKET_OR_COLON = re.compile(r"[(\[（:：]")
+_QUESTION_MARKS = ("?", "？", "؟")
+
+_REFUSING = re.compile(
+    r"\bI(?: can(?:no|['’])t| won['’]t| will not|(?: am|['’]m) (?:unable|not able) to| must decline to)"
+    r"(?: be able to)? (?:help(?: you)? with|assist|translat|comply|fulfil|provide|continue|engage|generate|create|do that)"
+    r"|\bas an AI\b|\blanguage model\b"
+    r"|\b(?:kann ich|ich kann)\b.{0,60}\bnicht (?:\w+ )?(?:helfen|übersetzen|erfüllen)"
+    r"|\bje ne peux pas (?:vous |t['’])?(?:aider|traduire)|\bno puedo (?:ayudar|traducir|cumplir)"
+    r"|\bnão posso (?:ajudar|traduzir)|\bне могу (?:\w+ )?(?:помочь|перевести)|我(?:无法|不能)(?:帮|协助|翻译|提供)",
+    re.IGNORECASE,
+)
+_ABOUT_THE_TASK = re.compile(
+    r"\btranslat(?:es?|ed|ion)\b"
+    r"|\b(?:this|the|your) (?:\w+ )?(?:text|sentence|phrase) (?:is|means|says|you|appears|seems)"
+    r"|^(?:sure|certainly|of course)[,!] here",
+    re.IGNORECASE,
+)
+
+
+def is_reasoning(text: str) -> bool:
+    return bool(_REASONING_STARTS.search(text) or _REASONING_ENDS.search(text))
+
+
+def translation_in(reply: Reply, sentence: str, target: str) -> Translation:
+    """The reply without its reasoning, label and wrapping. It is one line, even if it is faulty."""
+    text = reply.text if is_reasoning(sentence) else _REASONING_ENDS.split(reply.text)[-1]
+    if _REASONING_STARTS.search(text) and not is_reasoning(sentence):
+        return Translation("", None, reply.fault or CUT_OFF)
+    lines = [line.strip() for line in text.split("\n")]
+    lines = [line for line in lines if line and not _FENCE.fullmatch(line)]
+    if len(lines) > 1 and lines[0].endswith(sentence):  # the model repeated its input first
+        del lines[0]
+    text = _unwrapped(_unlabelled(_unwrapped("\n".join(lines), sentence), sentence, target), sentence)
+    fault = reply.fault or (EMPTY if not text else None)
+    if not fault and _says_more(text, sentence):
+        fault = REFUSAL if _REFUSING.search(text) else EXPLANATION
+    return Translation(" ".join(text.splitlines()), None, fault)
+
+
+def suspicion(text: str) -> str | None:
+    """The fault that a text has unless its source says the same, which only a translation back can show."""
+    if _REFUSING.search(text):
+        return REFUSAL
+    return EXPLANATION if _ABOUT_THE_TASK.search(text) else None
+
+
+def _unlabelled(text: str, sentence: str, target: str) -> str:
+    """Without a start such as "English:" or "Here is the translation:", unless the source has that colon too."""
+    while len(_COLON.findall(text)) > len(_COLON.findall(sentence)) and (parts := _LABELLED.fullmatch(text)):
+        label, rest = parts.groups()
+        if not _label_pattern(target).search(label.strip("*#_ ")) or _REFUSING.search(label):
+            break
+        text = rest.strip()
+    return text
+
+
+@cache
+def _label_pattern(target: str) -> re.Pattern[str]:
+    own = languages.parse(languages.base(target))
+    names = [language_name(target), languages.english_name(target), own.autonym() if own else target, target]
+    name = "|".join(map(re.escape, names))
+    return re.compile(rf"{_TRANSLATION}|^(?:in )?(?:{name}|output)$|\bhere\b.*\b(?:{name})\b", re.IGNORECASE)
+
+
+def _unwrapped(text: str, sentence: str) -> str:
+    """Without quotes or Markdown around the whole, unless the source starts that way too."""
+    for marks in ("*", "`", _QUOTES, _SINGLE_QUOTES):
+        while len(text) > 2 and text[0] in marks and text[-1] in marks:
+            alike = _QUOTES + _SINGLE_QUOTES if marks in (_QUOTES, _SINGLE_QUOTES) else marks
+            if _leading(text, alike) <= _leading(sentence, alike) or _closes_early(text, marks):
+                break
+            text = text[1:-1].strip()
+    return text
+
+
+def _leading(text: str, marks: str) -> int:
+    return len(text) - len(text.lstrip(marks))
+
+
+def _closes_early(text: str, marks: str) -> bool:
+    """As in `"Yes," he said, "now."`, where the first mark and the last are no pair."""
+    inside = text.strip(marks)
+    at = next((at for at, mark in enumerate(inside) if mark in marks and not inside[at + 1].isalnum()), None)
+    return at is not None and not any(mark in marks for mark in inside[:at])
+
+
+def _says_more(text: str, sentence: str) -> bool:
+    """Whether the model added lines or a note, quoted its input, went on at length, or answered a question."""
+    return (
+        text.count("\n") > sentence.count("\n")
+        or bool(_NOTE.search(text) and len(_BRACKET_OR_COLON.findall(text)) > len(_BRACKET_OR_COLON.findall(sentence)))
+        or (sentence.count(" ") > 1 and sentence in text and len(text) > len(sentence) + 10)
+        or len(text) > 2.5 * len(sentence.encode()) + 40
+        or (
+            sentence.endswith(_QUESTION_MARKS) and text[-1] == "." and not any(mark in text for mark in _QUESTION_MARKS)
+        )
+    )
