@@ -7,6 +7,7 @@ from bt_hf.corpus.fingerprints import fingerprint, spool_stdin
 from bt_hf.corpus.held_out import HeldOut
 from bt_hf.corpus.lines import read_lines
 from bt_hf.corpus.reading import read
+from bt_hf.corpus.references import references
 from bt_hf.corpus.selection import select_in_domain
 from bt_hf.corpus.sentences import join_sentences, split_sentences
 from bt_hf.corpus.writing import open_arrow, spread, write_arrow, write_tsv
@@ -22,6 +23,7 @@ __all__ = [
     "read",
     "read_lines",
     "read_whole",
+    "references",
     "select_in_domain",
     "split_sentences",
     "spool_stdin",

@@ -18,7 +18,8 @@ class Characters:
     """Each line is followed by a newline, and must hold none itself."""
 
     def __init__(self, lines: Sequence[str]) -> None:
-        self.points = np.frombuffer("\n".join([*lines, ""]).encode("utf-32-le"), "<u4")
+        self._text = "\n".join([*lines, ""])
+        self.points = np.frombuffer(self._text.encode("utf-32-le"), "<u4")
         self.kinds = _kinds().take(self.points, mode="clip")
         self._starts = np.concatenate([[0], np.flatnonzero(self.points == NEWLINE) + 1])[:-1]
 
@@ -27,6 +28,16 @@ class Characters:
         by_kind = bytes(weights.get(kind, 0) for kind in range(256))
         weighted = np.frombuffer(self.kinds.tobytes().translate(by_kind), np.uint8)
         return np.add.reduceat(weighted, self._starts, dtype=np.int32)
+
+    def rows_with(self, needles: Sequence[str]) -> list[int]:
+        """The lines that hold any of these strings, which should be rare."""
+        places = []
+        for needle in needles:
+            place = self._text.find(needle)
+            while place >= 0:
+                places.append(place)
+                place = self._text.find(needle, self._text.index("\n", place))
+        return np.unique(self._starts.searchsorted(places, side="right") - 1).tolist()
 
     def letters_and_digits(self) -> list[str]:
         kept = self.points[(self.kinds >= DIGIT) | (self.points == NEWLINE)]

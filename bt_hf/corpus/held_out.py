@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from bt_hf.corpus.characters import Characters
 from bt_hf.corpus.lines import normalize
+from bt_hf.corpus.references import language_of
 from bt_hf.corpus.sentences import split_sentences
 from bt_hf.recipe.languages import base
 
@@ -43,7 +44,7 @@ class HeldOut:
 def _text_columns(table: pa.RecordBatch | pa.Table) -> Iterator[tuple[str, pa.Array | pa.ChunkedArray]]:
     for name, column in zip(table.column_names, table.columns, strict=True):
         if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-            yield name, column
+            yield language_of(name), column
 
 
 def _keys(texts: Sequence[str]) -> list[str]:

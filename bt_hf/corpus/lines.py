@@ -10,16 +10,17 @@ from bt_hf.errors import CorpusError
 
 MAX_LINE = 1_000_000  # characters
 _CHUNK = 1 << 16  # bytes
+LOST_CODE = "\ufffc"  # Unicode's mark for an object that is not text
 
 _COLOUR_CODES_AND_BOMS = re.compile(r"\x1b\[[0-9;]{0,20}m|\ufeff")
-_SPACES_AND_CONTROLS = re.compile(r"[\x00-\x20\x7f-\xa0\u2007\u2028\u2029\u202f]+")
+_SPACES_AND_CONTROLS = re.compile(r"[\x00-\x20\x7f-\x9f\u2028\u2029]+")
 _PIECE_LENGTH = 2000
 _PIECE = re.compile(rf".{{1,{_PIECE_LENGTH}}}(?=[ 。]|\Z)|.{{1,{_PIECE_LENGTH}}}", re.DOTALL)
 _LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def tidy(text: str) -> str:
-    """One line in composed Unicode, with single plain spaces, however it was saved."""
+    """One line in composed Unicode, with single spaces, however it was saved. No-break spaces stay."""
     if not text.isprintable() or "  " in text:
         text = _SPACES_AND_CONTROLS.sub(" ", _COLOUR_CODES_AND_BOMS.sub("", text))
         text = _LONE_SURROGATE.sub("\ufffd", text)

@@ -11,7 +11,7 @@ from bt_hf.corpus.formats import hub, read_part
 from bt_hf.corpus.lines import MAX_LINE, tidy
 from bt_hf.corpus.locating import Part, locate
 from bt_hf.errors import CorpusError
-from bt_hf.recipe.sources import Source
+from bt_hf.recipe.sources import CleanSettings, Source
 
 _BATCH_ROWS = 10_000
 _BATCH_CHARACTERS = 2_000_000
@@ -23,8 +23,8 @@ ROW_ID, DROP_REASON = "row_id", "drop_reason"  # not `id`, which is Indonesian
 class Document:
     """One file, one pair of parallel files, or one Hub dataset. It can be read once."""
 
-    def __init__(self, name: str, rows: Iterator[Row], languages: Sequence[str]) -> None:
-        self.name, self._rows, self._languages = name, rows, languages
+    def __init__(self, name: str, rows: Iterator[Row], languages: Sequence[str], part: Part = ()) -> None:
+        self.name, self.part, self._rows, self._languages = name, part, rows, languages
         self.lines_read = 0  # blank ones included
 
     def batches(self) -> Iterator[pa.RecordBatch]:
@@ -41,7 +41,7 @@ class Document:
                 yield pa.record_batch([numbers, *texts, [None] * len(numbers)], schema=row_schema(self._languages))
 
 
-def documents(source: Source, languages: Sequence[str]) -> Iterator[Document]:
+def documents(source: Source, languages: Sequence[str], settings: CleanSettings | None = None) -> Iterator[Document]:
     if hub.is_dataset(source):
         yield Document(source.path, tidy_rows(hub.read(source, languages), source.path), languages)
         return
@@ -51,7 +51,7 @@ def documents(source: Source, languages: Sequence[str]) -> Iterator[Document]:
             sample = next(_in_batches(islice(rows, SAMPLE_ROWS)), [])
             check_direction(list(filter(any, sample)), languages, source, part_name(part))
             rows = chain(sample, rows)
-        yield Document(part_name(part), rows, languages)
+        yield Document(part_name(part), rows, languages, part)
 
 
 def read(sources: Sequence[Source], languages: Sequence[str]) -> Iterator[pa.RecordBatch]:

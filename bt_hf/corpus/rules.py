@@ -1,12 +1,13 @@
 """The rules that judge a row by its own text."""
 
-import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from bt_hf.corpus.characters import DIGIT, IDEOGRAPH, LETTER, PUNCTUATION, SPACE, SYLLABLE, Characters
 from bt_hf.corpus.language_id import can_identify, identifier, is_natural
+from bt_hf.corpus.spans import Span, find_spans, without_spans
 from bt_hf.recipe.languages import same_language
 
 TooLong = Callable[[str, list[str]], np.ndarray]
@@ -20,8 +21,8 @@ _ALWAYS_FITS_BYTES = 100
 _MAX_RATIO, _RATIO_SLACK = 3, 10
 _MIN_LETTER_SHARE, _SHARE_SLACK = 0.4, 2  # the slack keeps "It's 7:45."
 _MIN_COPY_LENGTH = 40  # names and short terms are often the same in both languages
-
-_MARKUP = re.compile(r"</?[A-Za-z!][^<>]{0,500}>|(?:https?://|www\.)[!-~]+|(?<![\w.])[\w.]{1,64}@[\w.-]{1,255}")
+_MARKUP = {"tag", "placeholder"}
+_SIGNS_OF_SPANS = ("<", "{", "%", "@", "/", "\\", "www.")
 
 
 class Side:
@@ -45,25 +46,30 @@ class Side:
         return verdicts
 
     def is_not_language(self) -> np.ndarray:
-        """Mostly digits, symbols, markup or addresses."""
+        """Mostly digits, symbols or addresses. Tags and placeholders count for nothing."""
         if not is_natural(self.language):
             return np.zeros(len(self.texts), bool)
         letters = self._characters.total(_LETTERS)
         visible = letters + self._characters.total(_OTHERS)
-        rows = [row for row, text in enumerate(self.texts) if _may_hold_markup(text)]
-        letters[rows] = Characters([_MARKUP.sub("", self.texts[row]) for row in rows]).total(_LETTERS)
+        if rows := list(self._spans):
+            letters[rows] = Characters([without_spans(self.texts[row]) for row in rows]).total(_LETTERS)
+            markup = ["".join(span.text for span in self._spans[row] if span.kind in _MARKUP) for row in rows]
+            visible[rows] -= Characters(markup).total(_LETTERS | _OTHERS)
         return (letters == 0) | (letters + _SHARE_SLACK < _MIN_LETTER_SHARE * visible)
 
     def is_foreign(self, among: np.ndarray) -> np.ndarray:
         foreign = np.zeros(len(self.texts), bool)
         if can_identify(self.language):
             rows = np.flatnonzero(among).tolist()
-            foreign[rows] = identifier().are_foreign([self.texts[row] for row in rows], self.language)
+            texts = [without_spans(self.texts[row]) if row in self._spans else self.texts[row] for row in rows]
+            foreign[rows] = identifier().are_foreign(texts, self.language)
         return foreign
 
-
-def _may_hold_markup(text: str) -> bool:
-    return "<" in text or "@" in text or "://" in text or "www." in text
+    @cached_property
+    def _spans(self) -> dict[int, list[Span]]:
+        """By row. Only lines with one of a few signs are searched, since little else can change a verdict."""
+        suspects = self._characters.rows_with(_SIGNS_OF_SPANS)
+        return {row: spans for row in suspects if (spans := find_spans(self.texts[row]))}
 
 
 def differ_in_length(first: Side, second: Side) -> np.ndarray:

@@ -1,5 +1,6 @@
 import io
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -69,3 +70,9 @@ def cleaned():
 @pytest.fixture
 def stdin(monkeypatch):
     return lambda text: monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+
+
+@pytest.fixture(scope="session")
+def cases():
+    """Small model-written files, each in the shape of one that users have."""
+    return Path(__file__).parent / "cases"

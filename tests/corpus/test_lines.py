@@ -34,7 +34,7 @@ def lines(stream, encoding="utf-8"):
         "a\rb\n\nä\n",
         "a\x85b\n \nä\n",
         "a\u2028b\n\na\u0308\n",
-        " a\xa0\tb\0\n\n\x1b[31mä\x1b[0m\n",
+        "\xa0a \tb\0\n\n\x1b[31mä\x1b[0m\n",
     ],
 )
 def test_lines_are_the_same_however_they_were_saved(text):
@@ -43,7 +43,7 @@ def test_lines_are_the_same_however_they_were_saved(text):
 
 @quick
 @given(
-    st.lists(st.text(st.characters(tokenizer="utf-8", exclude_characters="\n\0"))),
+    st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\n\0"))),
     st.integers(1, 9),
     st.sampled_from(["utf-8", "utf-16"]),
 )

@@ -68,7 +68,7 @@ def test_xliff_1(write, rows):
         <target><mrk mtype="seg" mid="2">Two.</mrk> <mrk mtype="seg" mid="1">One.</mrk></target></trans-unit>
         </body></file></xliff>""",
     )
-    assert rows(path) == [("A dog", "Ein Hund"), ("One.", "Eins."), ("Two.", "Zwei.")]
+    assert rows(path) == [("A dog%s", "Ein Hund"), ("One.", "Eins."), ("Two.", "Zwei.")]
 
 
 def test_xliff_2(write, rows):

@@ -14,10 +14,6 @@ XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 MAX_UNIT_BYTES = 16 << 20
 _CHUNK = 1 << 16
-# Their content is the original document's formatting, not text. The same names serve TMX and XLIFF.
-_INLINE_CODES = {"bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec"}
-_BREAKS = {"lb", "pb", "xlf:lb", "xlf:pb", "x-br", "x-tab", "tab", "br"}
-_BREAK_CODES = ("<br", "\\n", "\\line", "\\tab", "\n", "\t")
 
 
 def elements(file: File, *names: str) -> Iterator[Element]:
@@ -81,23 +77,3 @@ def _malformed(file: File, problem: str) -> CorpusError:
 
 def local_name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
-
-
-def text_of(element: Element | None) -> str:
-    """An element's text without its inline codes."""
-    if element is None:
-        return ""
-    pieces = [element.text or ""]
-    for child in element:
-        pieces += [_inline_text(child), child.tail or ""]
-    return "".join(pieces)
-
-
-def _inline_text(element: Element) -> str:
-    name = local_name(element)
-    if name in _INLINE_CODES:
-        kinds = {element.get(attribute) for attribute in ("type", "ctype", "subType")}
-        return " " if kinds & _BREAKS or (element.text or "").lower().startswith(_BREAK_CODES) else ""
-    if name == "cp":  # a control character that XML cannot hold
-        return " "
-    return "" if element.get("mtype") == "x-sdl-deleted" else text_of(element)

@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from bt_hf.corpus.files import File, Row
-from bt_hf.corpus.formats import markup, units
-from bt_hf.corpus.formats.markup import XML_LANG, Element, text_of
-
-# Tools fill the targets in these states with a copy of the source.
-_UNTRANSLATED = {"new", "needs-translation"}
+from bt_hf.corpus.formats import markup, states, units
+from bt_hf.corpus.formats.codes import text_of, with_stand_ins
+from bt_hf.corpus.formats.markup import XML_LANG, Element
 
 
 def read(file: File, languages: Sequence[str]) -> Iterator[Row]:
-    return units.read(_units(file, languages), file, languages)
+    return (with_stand_ins(row, languages) for row in units.read(_units(file, languages), file, languages))
 
 
 def _units(file: File, languages: Sequence[str]) -> Iterator[units.Unit]:
@@ -38,16 +36,13 @@ def _inherited(element: Element, *attributes: str) -> str | None:
 
 def _segments_1(unit: Element) -> list[tuple[str, str]]:
     source, target = text_of(unit.find("{*}source")), unit.find("{*}target")
-    if target is not None and target.get("state") in _UNTRANSLATED and _is_copy(text_of(target), source):
+    if target is not None and states.is_unfinished_1(unit, target):
         target = None
     sources, targets = _marked_segments(unit.find("{*}seg-source")), _marked_segments(target)
+    drafts = states.trados_drafts(unit)
     if sources and targets and targets.keys() <= sources.keys():
-        return [(text, targets.get(mark, "")) for mark, text in sources.items()]
-    return [(source, text_of(target))]
-
-
-def _is_copy(target: str, source: str) -> bool:
-    return target.split() == source.split()
+        return [(text, "" if mark in drafts else targets.get(mark, "")) for mark, text in sources.items()]
+    return [(source, "" if drafts else text_of(target))]
 
 
 def _marked_segments(element: Element | None) -> dict[str, str]:
@@ -57,8 +52,8 @@ def _marked_segments(element: Element | None) -> dict[str, str]:
 
 def _segments_2(unit: Element) -> list[tuple[str, str]]:
     segments = []
+    data = {entry.get("id", ""): text_of(entry) for entry in unit.iterfind("{*}originalData/{*}data")}
     for segment in unit.iterchildren("{*}segment"):
-        source, target = text_of(segment.find("{*}source")), text_of(segment.find("{*}target"))
-        is_placeholder = segment.get("state") == "initial" and _is_copy(target, source)
-        segments.append((source, "" if is_placeholder else target))
+        source, target = text_of(segment.find("{*}source"), data), text_of(segment.find("{*}target"), data)
+        segments.append((source, "" if states.is_unfinished_2(segment) else target))
     return segments
