@@ -125,7 +125,7 @@ def _mbart(family, folder):
     pieces = [(piece, -1.0) for piece in (*controls, *dict.fromkeys(_LETTERS + _WORDS))]
     tokenizer = (hf.MBart50Tokenizer if family == "mbart50" else hf.MBartTokenizer)(vocab=pieces)
     start = {"decoder_start_token_id": 2} if family == "mbart50" else {}
-    return tokenizer, hf.MBartConfig(vocab_size=len(tokenizer), **_BART, **start)
+    return tokenizer, hf.MBartConfig(vocab_size=len(tokenizer), **_BART, **start, normalize_before=True)
 
 
 _BUILDERS = {

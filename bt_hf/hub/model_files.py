@@ -1,11 +1,11 @@
 """A model's files as they are uploaded: without the paths that the tools which made them wrote into them."""
 
 import json
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from safetensors import safe_open
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from bt_hf.errors import HubError
 from bt_hf.files import read_json
@@ -15,11 +15,11 @@ from bt_hf.models.model import own_files, weight_files
 Files = dict[str, Path | bytes]  # by path in the repository
 
 _PATH_KEYS = ("_path", "_file", "_dir", "_spm", "vocab")
-# By field number in a SentencePiece model: the trainer's input, model prefix and seed file; the normaliser's and
-# the denormaliser's rule file; and the self-test, which is made of training sentences. None drops a field.
-_SENTENCEPIECE_PATHS: Mapping[int, Any] = {2: {1: None, 2: None, 54: None}, 3: {6: None}, 4: None, 5: {6: None}}
-_SIZED = 2  # the wire type of a string or a message
-_FIXED_SIZES = {1: 8, 5: 4}
+_SENTENCEPIECE_PATHS = {
+    "trainer_spec": ("input", "model_prefix", "seed_sentencepieces_file"),
+    "normalizer_spec": ("normalization_rule_tsv",),
+    "denormalizer_spec": ("normalization_rule_tsv",),
+}
 
 
 def model_files(folder: Path) -> Files:
@@ -32,7 +32,7 @@ def _without_paths(file: Path) -> Path | bytes:
     if file.name.endswith("config.json"):
         return (json.dumps(_without_path_settings(read_json(file)), indent=2, ensure_ascii=False) + "\n").encode()
     if file.suffix in (".spm", ".model"):
-        return _without_fields(file.read_bytes(), _SENTENCEPIECE_PATHS)
+        return _sentencepiece_without_paths(file)
     if file.suffix == ".safetensors":
         with safe_open(file, "numpy") as weights:
             if any(map(ROOTED_PATH.search, (weights.metadata() or {}).values())):
@@ -50,38 +50,12 @@ def _without_path_settings(settings: Any) -> Any:
     }
 
 
-def _without_fields(message: bytes, unwanted: Mapping[int, Any]) -> bytes:
-    """Edit a protobuf message directly, which spares every user the protobuf package."""
-    kept = []
-    for key, content, whole in _fields(message):
-        number = key >> 3
-        if number not in unwanted:
-            kept.append(whole)
-        elif unwanted[number]:
-            inner = _without_fields(content, unwanted[number])
-            kept += [_as_varint(key), _as_varint(len(inner)), inner]
-    return b"".join(kept)
-
-
-def _fields(message: bytes) -> Iterator[tuple[int, bytes, bytes]]:
-    start = 0
-    while start < len(message):
-        key, at = _read_varint(message, start)
-        if key & 7 in _FIXED_SIZES:
-            end = at + _FIXED_SIZES[key & 7]
-        else:
-            value, at = _read_varint(message, at)
-            end = at + value if key & 7 == _SIZED else at
-        yield key, message[at:end], message[start:end]
-        start = end
-
-
-def _read_varint(message: bytes, start: int) -> tuple[int, int]:
-    end = start + 1
-    while message[end - 1] & 0x80:
-        end += 1
-    return sum((byte & 0x7F) << 7 * place for place, byte in enumerate(message[start:end])), end
-
-
-def _as_varint(value: int) -> bytes:
-    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + _as_varint(value >> 7)
+def _sentencepiece_without_paths(file: Path) -> bytes:
+    model = ModelProto.FromString(file.read_bytes())
+    for part, fields in _SENTENCEPIECE_PATHS.items():
+        if model.HasField(part):
+            for field in fields:
+                getattr(model, part).ClearField(field)
+    # This drops the self-test, which is made of training sentences and which the schema no longer names.
+    model.DiscardUnknownFields()
+    return model.SerializeToString()

@@ -9,14 +9,15 @@ from sentencepiece import SentencePieceProcessor
 
 from bt_hf.errors import ModelError
 from bt_hf.files import read_json
-from bt_hf.models.directions import marian_code, require_declared_languages
-from bt_hf.models.tokenizer import FILLER, RARE_CHARACTERS, TAG, WORD_START, Tokenizer
+from bt_hf.models.directions import Request, listed, marian_code, require_declared_languages, stand_in
+from bt_hf.models.tokenizer import FILLER, RARE_CHARACTERS, TAG, WORD_START, Tokenizer, on_one_line
+from bt_hf.recipe import languages
 
 _CONTROL = re.compile(f"</s>|<pad>|{TAG}|{FILLER}|>>.+<<")
 
 
 class MarianTokenizer(Tokenizer):
-    def __init__(self, folder: Path, config: dict[str, Any], source: str, target: str, prefix: str | None):
+    def __init__(self, folder: Path, config: dict[str, Any], request: Request):
         settings_file = folder / "tokenizer_config.json"
         settings = read_json(settings_file) if settings_file.exists() else {}
         self.source_pieces = read_json(folder / "vocab.json")
@@ -27,21 +28,31 @@ class MarianTokenizer(Tokenizer):
         self._source = _Side(folder / "source.spm", self.source_pieces)
         self._target = _Side(folder / "target.spm", self.target_pieces)
 
-        codes = [piece for piece in self.source_pieces if piece.startswith(">>") and piece.endswith("<<")]
-        if prefix is None:
-            # A model with codes declares its targets by them.
-            declared = settings.get("source_lang"), settings.get("target_lang")
-            require_declared_languages(declared, (source, None if len(codes) > 1 else target))
-            prefix = marian_code(codes, target)
-        if prefix.strip() not in ("", *codes):
-            raise ModelError(f"it has no language code `{prefix}`. Its codes: {' '.join(codes) or 'none'}.")
-        self.prefix = f"{prefix.strip()} ".lstrip()
-        self.head = [self.source_pieces[code] for code in prefix.split()]
+        self.codes = [piece for piece in self.source_pieces if piece.startswith(">>") and piece.endswith("<<")]
+        self._choose_code(request, settings.get("source_lang"), settings.get("target_lang"))
         self.tail = [self.source_pieces["</s>"]]
         self.start = [config["decoder_start_token_id"]]
         self.eos, self.unk = self.target_pieces["</s>"], self.target_pieces["<unk>"]
         self.pad = config["pad_token_id"]
         self.max_length = config["max_position_embeddings"]
+
+    def _choose_code(self, request: Request, source: str | None, target: str | None) -> None:
+        """`source` and `target` are what the model declares. With several codes, it declares its targets by them."""
+        names, prefix = [code[2:-2] for code in self.codes], request.prefix
+        self.lacks = request.lacks(listed(source), names if len(names) > 1 else listed(target))
+        if prefix is None:
+            wanted_source = None if request.source in self.lacks else request.source
+            wanted_target = None if request.target in self.lacks or len(names) > 1 else request.target
+            require_declared_languages((source, target), (wanted_source, wanted_target))
+        needs_code = bool(names) and request.target in self.lacks
+        if prefix is None and needs_code:
+            prefix = f">>{stand_in(names, request.target)}<<"
+        code = marian_code(self.codes, request.target) if prefix is None else prefix.strip()
+        if code not in ("", *self.codes):
+            raise ModelError(f"it has no language code `{code}`. Its codes: {' '.join(self.codes) or 'none'}.")
+        self.head = [self.source_pieces[code]] if code else []
+        # A new target's prefix is the code that the model will get, though another one stands in until then.
+        self.prefix = f">>{languages.three_letters(request.target)}<< " if needs_code else f"{code} ".lstrip()
 
     def encode_sources(self, texts: list[str]) -> list[list[int]]:
         return self._source.encode(texts)
@@ -53,7 +64,7 @@ class MarianTokenizer(Tokenizer):
         spelling, join = self._spelling, self._target.model.decode_pieces
         texts = (join([spelling[id_] for id_ in ids if id_ in spelling]) or "" for ids in targets)
         # A piece that only the source side knows comes through with its word mark.
-        return [" ".join(text.replace(WORD_START, " ").split()) for text in texts]
+        return [on_one_line(text.replace(WORD_START, " ")) for text in texts]
 
     def target_subwords(self, text: str) -> list[str]:
         return self._target.model.encode_as_pieces(text)
@@ -64,8 +75,8 @@ class MarianTokenizer(Tokenizer):
         source_only = set(self._source.pieces) - set(self._target.pieces)
         return sorted(i for piece, i in self.target_pieces.items() if piece not in source_only or len(piece) == 1)
 
-    def _round_trip(self, character: str, as_source: bool) -> str | None:
-        return (self._source if as_source else self._target).round_trip(character)
+    def _round_trip(self, text: str, as_source: bool) -> str | None:
+        return (self._source if as_source else self._target).round_trip(text)
 
     @cached_property
     def _spelling(self) -> dict[int, str]:
@@ -95,11 +106,11 @@ class _Side:
             for text, ids in zip(texts, self.model.encode(texts) if texts else [], strict=True)
         ]
 
-    def round_trip(self, character: str) -> str | None:
-        ids = self.model.encode(character)
+    def round_trip(self, text: str) -> str | None:
+        ids = self.model.encode(text)
         if any(self._ids[id_] == self._vocabulary["<unk>"] for id_ in ids):
             return None
-        return self.model.decode(ids).strip(" ") if ids else ""
+        return self.model.decode(ids) if ids else ""
 
     def _encode_by_spelling(self, text: str) -> list[int]:
         """The vocabulary may know characters that this side's SentencePiece model does not."""

@@ -1,5 +1,6 @@
 """A translation model on disk, with the direction in which we use it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -7,9 +8,10 @@ from typing import Any
 
 from bt_hf.errors import ModelError
 from bt_hf.files import digest_of_files, read_json
-from bt_hf.models.general import GeneralTokenizer
+from bt_hf.models.directions import Request
 from bt_hf.models.marian import MarianTokenizer
 from bt_hf.models.tokenizer import Tokenizer
+from bt_hf.models.transformers_tokenizer import TransformersTokenizer
 
 WEIGHT_PATTERNS = ("model*.safetensors*", "pytorch_model*.bin*")  # in order of preference
 TOKENIZER_PATTERNS = (
@@ -29,14 +31,24 @@ class Model:
     tokenizer: Tokenizer
 
     @classmethod
-    def open(cls, name: str, folder: Path, source: str, target: str, prefix: str | None = None) -> "Model":
+    def open(
+        cls,
+        name: str,
+        folder: Path,
+        source: str,
+        target: str,
+        prefix: str | None = None,
+        new_languages: Sequence[str] = (),
+    ) -> "Model":
         """Read everything but the weights."""
         try:
             config = read_json(folder / "config.json")
             if config.get("is_encoder_decoder") is False or not _has_decoder(config):
                 raise ModelError("it is not an encoder-decoder model.")
-            kind = MarianTokenizer if config["model_type"] == "marian" else GeneralTokenizer
-            return cls(name, folder, source, target, kind(folder, config, source, target, prefix))
+            kind = MarianTokenizer if config["model_type"] == "marian" else TransformersTokenizer
+            return cls(
+                name, folder, source, target, kind(folder, config, Request(source, target, prefix, new_languages))
+            )
         except ModelError as error:
             raise ModelError(f"Cannot translate {source} to {target} with {name}: {error}") from None
         except (OSError, ValueError, KeyError, RuntimeError) as error:
@@ -52,6 +64,11 @@ class Model:
     def with_weights(self, folder: Path) -> "Model":
         """A checkpoint of this model, which has no tokenizer files of its own."""
         return replace(self, folder=folder)
+
+    @property
+    def lacks(self) -> list[str]:
+        """Those of its two languages that it was opened to learn, and does not declare."""
+        return self.tokenizer.lacks
 
     @cached_property
     def config(self) -> dict[str, Any]:

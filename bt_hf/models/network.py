@@ -12,8 +12,8 @@ import transformers
 from transformers import AutoModelForSeq2SeqLM
 
 from bt_hf.errors import ModelError
-from bt_hf.models.general import GeneralTokenizer
 from bt_hf.models.model import TOKENIZER_PATTERNS, Model, matching
+from bt_hf.models.transformers_tokenizer import TransformersTokenizer
 from bt_hf.progress import without_bars_of
 
 # A transformers encoder-decoder model.
@@ -67,9 +67,16 @@ def save_network(network: Network, model: Model, folder: Path) -> None:
     # T5Config claims a tied head even when it is not, and a reader that believes it discards the head.
     if network.get_output_embeddings().weight is not network.get_decoder().embed_tokens.weight:
         network.config.tie_word_embeddings = False
-    network.save_pretrained(folder)
-    if isinstance(tokenizer, GeneralTokenizer):
+    save_weights(network, folder)
+    if isinstance(tokenizer, TransformersTokenizer):
         tokenizer.pretrained.save_pretrained(folder)  # with its languages set
     else:
         for file in matching(model.folder, *TOKENIZER_PATTERNS):
             shutil.copyfile(file, folder / file.name)
+
+
+def save_weights(network: Network, folder: Path) -> None:
+    network.save_pretrained(folder)
+    # safetensors writes files that only their owner can read. The config has the mode that the umask gives.
+    for file in folder.glob("*.safetensors"):
+        shutil.copymode(folder / "config.json", file)

@@ -1,7 +1,7 @@
 """From a model's name to its files."""
 
 import logging
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
@@ -23,15 +23,16 @@ def resolve_model(
     prefix: str | None = None,
     pin: Pin = remote.pin,
     known: Container[str] = (),
+    new_languages: Sequence[str] = (),
 ) -> Model:
     """Open a folder or a Hub id, or with no name the pair's OPUS-MT model. `known` names are pinned already."""
     if name and (folder := local_folder(name)):
-        model = Model.open(name, folder, source, target, prefix)
+        model = Model.open(name, folder, source, target, prefix, new_languages)
     else:
         pinned = pin(name, "model") if name else _opus_mt(source, target, pin, known)
         # The small files come first, so that a wrong direction is refused before the weights download.
         folder = remote.download(pinned, "model", [*CONFIG_PATTERNS, *TOKENIZER_PATTERNS, "README.md"])
-        model = Model.open(pinned, folder, source, target, prefix)
+        model = Model.open(pinned, folder, source, target, prefix, new_languages)
         download_weights(pinned, folder)
     _require_weights(model)
     return model
@@ -67,7 +68,8 @@ def _opus_mt(source: str, target: str, pin: Pin, known: Container[str]) -> str:
     raise ModelError(
         f"There is no OPUS-MT model for {source} to {target} (tried {' and '.join(names)}). Name a model: "
         "https://huggingface.co/Helsinki-NLP has some for whole language families, and "
-        "facebook/nllb-200-distilled-600M covers 200 languages. A recipe can also train one, with `scratch`."
+        "facebook/nllb-200-distilled-600M covers 200 languages. A recipe can also teach a model of another pair, "
+        "with `new_languages`, or train one, with `scratch`."
     )
 
 

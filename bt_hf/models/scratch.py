@@ -1,20 +1,17 @@
 """A new, untrained Marian in the OPUS-MT layout, for a pair that no pretrained model covers."""
 
-import io
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
-import sentencepiece
 import torch
 from transformers import MarianConfig, MarianMTModel
 
 from bt_hf.files import write_json
-from bt_hf.models.network import quietly
-from bt_hf.recipe import ScratchSettings, TrainSettings, languages
+from bt_hf.models import spm
+from bt_hf.models.network import quietly, save_weights
+from bt_hf.recipe import ScratchSettings, TrainSettings
 
-_VOCABULARY_SAMPLE = 2_000_000
 _ENOUGH_WARMUP_STEPS = 4_000
 _LONGEST_WARMUP = 0.5
 
@@ -70,10 +67,9 @@ def save_new_model(
     folder.mkdir(parents=True, exist_ok=True)
     pieces = ["</s>", "<unk>"]
     for side, language in (("source", source), ("target", target)):
-        proto = _train_sentencepiece(bitext[language], language, vocabulary_size, seed)
-        (folder / f"{side}.spm").write_bytes(proto)
-        model = sentencepiece.SentencePieceProcessor(model_proto=proto)
-        pieces += [model.id_to_piece(i) for i in range(model.get_piece_size()) if not model.is_control(i)]
+        model = spm.train(bitext[language], vocabulary_size, seed)
+        (folder / f"{side}.spm").write_bytes(model.SerializeToString())
+        pieces += spm.text_pieces(model)
     vocabulary = {piece: id_ for id_, piece in enumerate([*dict.fromkeys(pieces), "<pad>"])}
     write_json(folder / "vocab.json", vocabulary)
     write_json(
@@ -89,7 +85,7 @@ def save_new_model(
     torch.manual_seed(seed)
     network = MarianMTModel(marian_config(size, len(vocabulary)))
     network.get_input_embeddings().weight.data[-1] = 0  # the decoder starts from a zero <pad> row
-    network.save_pretrained(folder)
+    save_weights(network, folder)
 
 
 def marian_config(size: Size, rows: int) -> MarianConfig:
@@ -112,19 +108,3 @@ def marian_config(size: Size, rows: int) -> MarianConfig:
         pad_token_id=rows - 1,
         decoder_start_token_id=rows - 1,
     )
-
-
-def _train_sentencepiece(texts: pa.ChunkedArray, language: str, pieces: int, seed: int) -> bytes:
-    if len(texts) > _VOCABULARY_SAMPLE:
-        texts = texts.take(np.sort(np.random.default_rng(seed).choice(len(texts), _VOCABULARY_SAMPLE, False)))
-    proto = io.BytesIO()
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=(text for chunk in texts.chunks for text in chunk.to_pylist()),
-        model_writer=proto,
-        vocab_size=max(pieces, len({c for chunk in texts.chunks for c in "".join(chunk.to_pylist())}) * 2),
-        hard_vocab_limit=False,  # a small corpus may not have so many pieces
-        character_coverage=0.9995 if languages.written_without_spaces(language) else 1.0,
-        num_threads=8,  # fixed, because the pieces depend on it
-        minloglevel=2,
-    )
-    return proto.getvalue()

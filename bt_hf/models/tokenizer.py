@@ -1,5 +1,7 @@
 """Text to token ids and back, for one model in one direction."""
 
+import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,6 +12,18 @@ WORD_START = "▁"
 TAG = "<BT>"
 FILLER = "<blank>"  # stands in for a noised word, and for the whole of an empty source
 RARE_CHARACTERS = "rare_characters"  # our key in tokenizer_config.json
+
+_CONTROLS_AND_LINE_BREAKS = ("Cc", "Cs", "Zl", "Zp")
+_PLAIN_SPACES = re.compile(r"[ \t-\r\x1c-\x1f\x85\u2028\u2029]+")
+
+
+def can_be_a_piece(character: str) -> bool:
+    return character not in (" ", WORD_START) and unicodedata.category(character) not in _CONTROLS_AND_LINE_BREAKS
+
+
+def on_one_line(text: str) -> str:
+    """With single spaces. Typographic ones, such as the no-break space, stay."""
+    return _PLAIN_SPACES.sub(" ", text).strip()
 
 
 class Tokenizer(ABC):
@@ -29,6 +43,8 @@ class Tokenizer(ABC):
     max_length: int
     source_pieces: dict[str, int]
     target_pieces: dict[str, int]
+    spare_entries: int = 0  # the rows that the weights must have beyond the vocabulary
+    lacks: list[str]  # the languages of the direction that the model has yet to learn
     rare_characters: frozenset[str]  # added to the vocabulary on too few occurrences for the model to learn them
 
     @abstractmethod
@@ -45,8 +61,12 @@ class Tokenizer(ABC):
         """The text cut as the target side cuts it."""
 
     @abstractmethod
-    def _round_trip(self, character: str, as_source: bool) -> str | None:
-        """The character after encoding and decoding on one side, or None if that side does not know it."""
+    def _round_trip(self, text: str, as_source: bool) -> str | None:
+        """The text after encoding and decoding on one side, or None if that side does not know all of it."""
+
+    def can_add(self, character: str) -> bool:
+        """Whether the vocabulary can grow by the character."""
+        return can_be_a_piece(character)
 
     def read_as(self, character: str) -> str | None:
         """What the encoder sees: the character itself, what normalisation makes of it, or None if it is unknown."""
@@ -99,8 +119,16 @@ class Tokenizer(ABC):
 
     def _cached_round_trip(self, character: str, as_source: bool) -> str | None:
         if (character, as_source) not in self._round_trips:
-            self._round_trips[character, as_source] = self._round_trip(character, as_source)
+            # A space at either end would be stripped, so it goes between two letters.
+            letter = self._known_letter(as_source) if character.isspace() else ""
+            text = self._round_trip(letter + character + letter, as_source)
+            self._round_trips[character, as_source] = text and text.removeprefix(letter).removesuffix(letter).strip(" ")
         return self._round_trips[character, as_source]
+
+    def _known_letter(self, as_source: bool) -> str:
+        pieces = self.source_pieces if as_source else self.target_pieces
+        letters = (piece for piece in sorted(pieces) if len(piece) == 1 and piece.isalnum())
+        return next((letter for letter in letters if self._cached_round_trip(letter, as_source) == letter), "")
 
     @cached_property
     def _round_trips(self) -> dict[tuple[str, bool], str | None]:

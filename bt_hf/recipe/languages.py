@@ -3,12 +3,16 @@
 from collections.abc import Iterable
 from functools import cache
 
-from langcodes import Language, LanguageTagError
+from langcodes import Language, LanguageTagError, tag_distance
 from langcodes.data_dicts import MACROLANGUAGES
 
-# OPUS spells a few languages and varieties its own way.
-_OPUS_CODES = {"pob": "pt-BR", "jap": "ja"}
-_NORWEGIAN = {"nb": "no"}
+# OPUS and M2M-100 spell a few languages and varieties their own way.
+_UNUSUAL_CODES = {"pob": "pt-BR", "jap": "ja", "ns": "nso"}
+# The variety that stands for a macrolanguage in NLLB, where the standard has no preference or another one.
+_USUAL_VARIETIES = {"nb": "no", "pbt": "ps", "quy": "qu", "fuv": "ff"}
+# Groups whose English name does not end in "languages". In OPUS, `taw` is the Tai family.
+_FAMILIES = {"bh", "cpe", "cpf", "cpp", "crp", "euq", "him", "hyx", "jpx", "qwe", "taw", "zhx", "zxx"}
+_UNRELATED = 1_000  # further than any two tags are
 _SCRIPTS_WITHOUT_SPACES = {"Hans", "Hant", "Jpan", "Thai", "Laoo", "Khmr", "Mymr", "Tibt"}
 
 
@@ -17,7 +21,7 @@ def parse(code: str) -> Language | None:
     """The language that a code names, or None if it names none."""
     code = code.strip().removesuffix("_XX")  # mBART's "no region"
     try:
-        language = Language.get(_OPUS_CODES.get(code, code)).prefer_macrolanguage()
+        language = Language.get(_UNUSUAL_CODES.get(code, code)).prefer_macrolanguage()
     except LanguageTagError:
         return None
     return language if language.language and Language.make(language.language).is_valid() else None
@@ -27,7 +31,7 @@ def base(code: str) -> str:
     """The shortest code of the language, without script or region. An unknown code stays as it is."""
     language = parse(code)
     name = language.language if language and language.language else code.strip().lower()
-    return _NORWEGIAN.get(name, name)
+    return _USUAL_VARIETIES.get(name, name)
 
 
 def same_language(first: str, second: str) -> bool:
@@ -57,7 +61,19 @@ def english_name(code: str) -> str:
 
 def is_single_language(code: str) -> bool:
     """False for unknown codes and for families, such as `roa` and `mul`."""
-    return parse(code) is not None and not english_name(code).endswith("languages")
+    return parse(code) is not None and base(code) not in _FAMILIES and not english_name(code).endswith("languages")
+
+
+def three_letters(code: str) -> str:
+    """The ISO 639-3 code. An unknown code stays as it is."""
+    language = parse(code)
+    return language.to_alpha3() if language else base(code)
+
+
+def distance(first: str, second: str) -> int:
+    """Small for a language that its readers may know too, and smaller in the same script than in another."""
+    ours, theirs = parse(first), parse(second)
+    return tag_distance(ours, theirs) if ours and theirs else _UNRELATED
 
 
 def closest(wanted: str, offered: Iterable[str]) -> list[str]:
@@ -75,6 +91,9 @@ def closest(wanted: str, offered: Iterable[str]) -> list[str]:
             their_region == region,
             not their_region,
             bool(theirs and theirs.script),
+            # `ron` rather than `mol` for `ro`, and `ara` rather than `arb` for `ar`.
+            their_spelling.partition("-")[0].lower() == spelling.partition("-")[0].lower(),
+            their_spelling.partition("-")[0].lower() == three_letters(wanted),
         )
 
     fits = {code: fit(code) for code in offered if same_language(code, wanted)}

@@ -11,7 +11,7 @@ from bt_hf.decoding.transformers_engine import log_probabilities
 from bt_hf.errors import ModelError
 from bt_hf.models import FILLER, TAG, resolve_model
 from bt_hf.models.network import load_network
-from bt_hf.models.reserved import save_with_tokens
+from bt_hf.models.vocabulary import Additions, save_extended
 from bt_hf.ranks import Ranks
 from tests.families import FAMILIES, TEXT, on_layout
 
@@ -46,7 +46,7 @@ def test_t5_is_held_to_its_tasks_but_flan_is_not(family_model):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_reserved_tokens_change_nothing_else_and_the_copy_works_in_plain_transformers(family_model, family, tmp_path):
     before = family_model(family)
-    save_with_tokens(before, [TAG, FILLER], tmp_path)
+    save_extended(before, Additions(), [TAG, FILLER], tmp_path)
     after = before.trained_into(tmp_path, "after")
     tokenizer = after.tokenizer
 
@@ -86,7 +86,7 @@ def test_real_opus_layouts_take_the_tag_before_pad_and_convert(shared, tmp_path,
         for file in ("captions-en-de/source.spm", "captions-en-de/target.spm", "opus-mt-layouts/de-en/vocab.json"):
             (borrowed / file.split("/")[-1]).symlink_to(shared / "models" / file)
     before = resolve_model(str(on_layout(layouts / name, tmp_path / "before", borrowed)), *name.split("-")[-2:])
-    save_with_tokens(before, [TAG], tmp_path / "after")
+    save_extended(before, Additions(), [TAG], tmp_path / "after")
     after = before.trained_into(tmp_path / "after", "after")
     network, plain_tokenizer = load_network(after), AutoTokenizer.from_pretrained(after.folder)
 
@@ -105,7 +105,7 @@ def test_real_opus_layouts_take_the_tag_before_pad_and_convert(shared, tmp_path,
 
 
 def test_a_model_that_has_the_tag_reuses_it(toy, tmp_path):
-    save_with_tokens(toy.model("xx-yy"), [TAG], tmp_path / "once")
+    save_extended(toy.model("xx-yy"), Additions(), [TAG], tmp_path / "once")
     once = toy.model("xx-yy").trained_into(tmp_path / "once", "once")
-    save_with_tokens(once, [TAG], tmp_path / "twice")
+    save_extended(once, Additions(), [TAG], tmp_path / "twice")
     assert once.trained_into(tmp_path / "twice", "twice").tokenizer.source_pieces == once.tokenizer.source_pieces
