@@ -1,4 +1,4 @@
-"""Finding models and tokenizing for them. Only `network`, `reserved` and `scratch` import torch."""
+"""Finding models and tokenizing for them. The names here, and `vocabulary`, can be imported without torch."""
 
 from bt_hf.models.model import Model
 from bt_hf.models.resolving import resolve_model

@@ -70,6 +70,10 @@ class MarianTokenizer(Tokenizer):
         return self._target.model.encode_as_pieces(text)
 
     @property
+    def common_source_pieces(self) -> list[str]:
+        return [piece for piece in self._source.text_pieces if piece in self.source_pieces]
+
+    @property
     def useful_targets(self) -> list[int]:
         # A lone character stays, because SentencePiece passes unknown ones through.
         source_only = set(self._source.pieces) - set(self._target.pieces)
@@ -94,6 +98,12 @@ class _Side:
     @cached_property
     def pieces(self) -> list[str]:
         return self.model.id_to_piece(list(range(self.model.get_piece_size())))
+
+    @property
+    def text_pieces(self) -> list[str]:
+        special = self.model.is_control, self.model.is_unknown, self.model.is_byte, self.model.is_unused
+        ordinary = (piece for id_, piece in enumerate(self.pieces) if not any(is_kind(id_) for is_kind in special))
+        return [piece for piece in ordinary if not _CONTROL.fullmatch(piece)]
 
     @cached_property
     def _ids(self) -> list[int]:

@@ -13,6 +13,7 @@ from transformers import AutoModelForSeq2SeqLM
 
 from bt_hf.errors import ModelError
 from bt_hf.models.model import TOKENIZER_PATTERNS, Model, matching
+from bt_hf.models.soundness import require_declared_head
 from bt_hf.models.transformers_tokenizer import TransformersTokenizer
 from bt_hf.progress import without_bars_of
 
@@ -47,6 +48,7 @@ def load_network(model: Model, dtype: torch.dtype = torch.float32, **config_chan
         raise ModelError(f"Cannot load the weights of {model.name}: {error}") from error
     if missing := sorted(report["missing_keys"]):
         raise ModelError(f"{model.name} lacks {len(missing)} weights, such as {missing[0]}. Copy it again.")
+    require_declared_head(model, tied=_has_tied_head(network))
     for module in network.modules():
         # Loading makes these tables trainable, yet saving leaves them out and loading rebuilds them.
         if "Sinusoidal" in type(module).__name__:
@@ -65,7 +67,7 @@ def save_network(network: Network, model: Model, folder: Path) -> None:
     search.num_beams, search.max_length = BEAM_SIZE, tokenizer.max_length
     search.early_stopping = True  # as our engines stop, so that plain `generate` gives the very same lines
     # T5Config claims a tied head even when it is not, and a reader that believes it discards the head.
-    if network.get_output_embeddings().weight is not network.get_decoder().embed_tokens.weight:
+    if not _has_tied_head(network):
         network.config.tie_word_embeddings = False
     save_weights(network, folder)
     if isinstance(tokenizer, TransformersTokenizer):
@@ -80,3 +82,7 @@ def save_weights(network: Network, folder: Path) -> None:
     # safetensors writes files that only their owner can read. The config has the mode that the umask gives.
     for file in folder.glob("*.safetensors"):
         shutil.copymode(folder / "config.json", file)
+
+
+def _has_tied_head(network: Network) -> bool:
+    return network.get_output_embeddings().weight is network.get_decoder().embed_tokens.weight

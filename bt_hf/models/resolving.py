@@ -4,11 +4,10 @@ import logging
 from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 
-from safetensors import SafetensorError, safe_open
-
 from bt_hf import remote
 from bt_hf.errors import ModelError
 from bt_hf.models.model import CONFIG_PATTERNS, TOKENIZER_PATTERNS, WEIGHT_PATTERNS, Model, weight_files
+from bt_hf.models.soundness import require_sound_vocabulary, require_sound_weights
 from bt_hf.recipe import languages
 
 log = logging.getLogger(__name__)
@@ -34,7 +33,8 @@ def resolve_model(
         folder = remote.download(pinned, "model", [*CONFIG_PATTERNS, *TOKENIZER_PATTERNS, "README.md"])
         model = Model.open(pinned, folder, source, target, prefix, new_languages)
         download_weights(pinned, folder)
-    _require_weights(model)
+    require_sound_vocabulary(model)
+    require_sound_weights(model)
     return model
 
 
@@ -71,17 +71,3 @@ def _opus_mt(source: str, target: str, pin: Pin, known: Container[str]) -> str:
         "facebook/nllb-200-distilled-600M covers 200 languages. A recipe can also teach a model of another pair, "
         "with `new_languages`, or train one, with `scratch`."
     )
-
-
-def _require_weights(model: Model) -> None:
-    if not weight_files(model.folder):
-        raise ModelError(f"{model.name} has no weights: expected model.safetensors or pytorch_model.bin.")
-    for file in weight_files(model.folder):
-        if file.stat().st_size < 1024 and file.read_bytes().startswith(b"version https://git-lfs"):
-            raise ModelError(f"{file} is only a Git LFS pointer. Run `git lfs pull` in its folder.")
-    for file in model.folder.glob("model*.safetensors"):
-        try:
-            with safe_open(file, "numpy"):
-                pass
-        except SafetensorError as error:
-            raise ModelError(f"{file} is damaged ({error}). Download or copy it again.") from error

@@ -60,6 +60,11 @@ class Tokenizer(ABC):
     def target_subwords(self, text: str) -> list[str]:
         """The text cut as the target side cuts it."""
 
+    @property
+    @abstractmethod
+    def common_source_pieces(self) -> list[str]:
+        """The pieces of ordinary text that the source side can give, roughly the most frequent first."""
+
     @abstractmethod
     def _round_trip(self, text: str, as_source: bool) -> str | None:
         """The text after encoding and decoding on one side, or None if that side does not know all of it."""

@@ -1,5 +1,6 @@
 """The tokenizer of every model but Marian, by way of transformers' own: T5, NLLB, M2M-100, mBART and the rest."""
 
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ BORROWED_CODES = (
 # The classes whose files we can edit. A T5 gets the last when it learns a no-break space.
 _GROWING_CLASSES = ("T5", "Nllb", "M2M100", "MBart", "MBart50", "TokenizersBackend")
 _UNSTATED_MAX_LENGTH = 512
+_NOT_TEXT = re.compile(r"▁?<.+>")  # bytes, sentinels and MADLAD's codes
 
 
 class TransformersTokenizer(Tokenizer):
@@ -110,6 +112,12 @@ class TransformersTokenizer(Tokenizer):
 
     def target_subwords(self, text: str) -> list[str]:
         return self.pretrained.tokenize(text)
+
+    @property
+    def common_source_pieces(self) -> list[str]:
+        special = {*self._controls, *self.pretrained.added_tokens_decoder}
+        by_id = sorted((id_, piece) for piece, id_ in self.source_pieces.items() if id_ not in special)
+        return [piece for _, piece in by_id if not _NOT_TEXT.fullmatch(piece)]
 
     def _round_trip(self, text: str, as_source: bool) -> str | None:
         (ids,) = self.encode_sources([text])

@@ -1,6 +1,7 @@
 """Language codes as people write them: `de`, `DE-de`, `deu`, `deu_Latn`."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 
 from langcodes import Language, LanguageTagError, tag_distance
@@ -61,13 +62,16 @@ def english_name(code: str) -> str:
 
 def is_single_language(code: str) -> bool:
     """False for unknown codes and for families, such as `roa` and `mul`."""
-    return parse(code) is not None and base(code) not in _FAMILIES and not english_name(code).endswith("languages")
+    if parse(code) is None or _language_part(code) in _FAMILIES:
+        return False
+    return not english_name(code).endswith("languages")
 
 
 def three_letters(code: str) -> str:
     """The ISO 639-3 code. An unknown code stays as it is."""
-    language = parse(code)
-    return language.to_alpha3() if language else base(code)
+    with suppress(LookupError, LanguageTagError):
+        return Language.get(_language_part(code), normalize=False).to_alpha3()
+    return _language_part(code)
 
 
 def distance(first: str, second: str) -> int:
@@ -92,9 +96,12 @@ def closest(wanted: str, offered: Iterable[str]) -> list[str]:
             not their_region,
             bool(theirs and theirs.script),
             # `ron` rather than `mol` for `ro`, and `ara` rather than `arb` for `ar`.
-            their_spelling.partition("-")[0].lower() == spelling.partition("-")[0].lower(),
-            their_spelling.partition("-")[0].lower() == three_letters(wanted),
+            _language_part(code) == three_letters(wanted),
         )
 
     fits = {code: fit(code) for code in offered if same_language(code, wanted)}
     return [code for code in fits if fits[code] == max(fits.values())]
+
+
+def _language_part(code: str) -> str:
+    return code.strip().lower().replace("_", "-").partition("-")[0]

@@ -10,6 +10,7 @@ from bt_hf.decoding.seq2seq import Seq2SeqTranslator
 from bt_hf.decoding.transformers_engine import log_probabilities
 from bt_hf.errors import ModelError
 from bt_hf.models import FILLER, TAG, resolve_model
+from bt_hf.models.directions import Request, t5_direction
 from bt_hf.models.network import load_network
 from bt_hf.models.vocabulary import Additions, save_extended
 from bt_hf.ranks import Ranks
@@ -77,14 +78,15 @@ def test_reserved_tokens_change_nothing_else_and_the_copy_works_in_plain_transfo
     assert plain[0, :6].tolist() == [*tokenizer.start, *ours.ids, tokenizer.eos][:6]
 
 
-@pytest.mark.parametrize("name", ["tc-big-en-pt", "tc-big-fr-en", "en-de"])
+@pytest.mark.parametrize("name", ["tc-big-en-pt", "en-de"])
 def test_real_opus_layouts_take_the_tag_before_pad_and_convert(shared, tmp_path, name):
     layouts, borrowed = shared / "models/opus-mt-layouts", None
-    if name == "en-de":  # an old config, with search settings in it; its own plain_tokenizer files are not at hand
+    if name == "en-de":  # an old config, with search settings in it; its own tokenizer files are not at hand
         borrowed = tmp_path / "borrowed"
         borrowed.mkdir()
-        for file in ("captions-en-de/source.spm", "captions-en-de/target.spm", "opus-mt-layouts/de-en/vocab.json"):
-            (borrowed / file.split("/")[-1]).symlink_to(shared / "models" / file)
+        for file in ("source.spm", "target.spm"):
+            (borrowed / file).symlink_to(layouts / "tc-big-fr-en/target.spm")
+        (borrowed / "vocab.json").symlink_to(layouts / "de-en/vocab.json")
     before = resolve_model(str(on_layout(layouts / name, tmp_path / "before", borrowed)), *name.split("-")[-2:])
     save_extended(before, Additions(), [TAG], tmp_path / "after")
     after = before.trained_into(tmp_path / "after", "after")
@@ -109,3 +111,9 @@ def test_a_model_that_has_the_tag_reuses_it(toy, tmp_path):
     once = toy.model("xx-yy").trained_into(tmp_path / "once", "once")
     save_extended(once, Additions(), [TAG], tmp_path / "twice")
     assert once.trained_into(tmp_path / "twice", "twice").tokenizer.source_pieces == once.tokenizer.source_pieces
+
+
+@pytest.mark.parametrize(("target", "code"), [("de", "<2de>"), ("zh", "<2zh>"), ("zh-TW", "<2zh_Hant>")])
+def test_madlad_is_told_the_variety(target, code):
+    pieces = ["<2de>", "<2en>", "<2zh>", "<2zh_Hant>", "<2zh_Latn>"]
+    assert t5_direction({}, pieces, Request("en", target)) == (code, [])

@@ -23,3 +23,9 @@ def test_a_normalised_character_is_told_from_an_unknown_one(family_model):
 def test_a_tokenizer_can_be_sent_to_another_process(family_model, family):
     tokenizer = family_model(family).tokenizer
     assert pickle.loads(pickle.dumps(tokenizer)).encode_targets(TEXT) == tokenizer.encode_targets(TEXT)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_common_source_pieces_are_text_alone(family_model, family):
+    pieces = family_model(family).tokenizer.common_source_pieces
+    assert set("abdemn") <= set("".join(pieces)) <= {*"".join(TEXT), "▁"}
