@@ -6,6 +6,7 @@ from bt_hf.corpus.counts import Counts
 from bt_hf.corpus.fingerprints import fingerprint, spool_stdin
 from bt_hf.corpus.held_out import HeldOut
 from bt_hf.corpus.lines import read_lines
+from bt_hf.corpus.pairing import paired
 from bt_hf.corpus.reading import read
 from bt_hf.corpus.references import references
 from bt_hf.corpus.selection import select_in_domain
@@ -20,6 +21,7 @@ __all__ = [
     "fingerprint",
     "join_sentences",
     "open_arrow",
+    "paired",
     "read",
     "read_lines",
     "read_whole",

@@ -9,7 +9,7 @@ from bt_hf.recipe import languages as codes
 from bt_hf.recipe.sources import Source
 
 _CODE = re.compile(r"[a-z]{2,3}([-_][a-z]{4})?([-_]([a-z]{2}|\d{3}))?", re.IGNORECASE)
-_FILLER = re.compile(r"(?<![a-z])(text|sentence|segment|source|target|src|tgt|trg|translation)s?(?![a-z])")
+_FILLER = re.compile(r"(?<![a-z])(text|sentence|segment|string|source|target|src|tgt|trg|translation)s?(?![a-z])")
 _TEXT_NAMES = {"text", "sentence", "sentences", "content", "segment"}
 _SOURCE_NAMES = {"source", "src", "original", "input"}
 _TARGET_NAMES = {"target", "tgt", "trg", "translation", "reference", "ref", "output"}
@@ -17,6 +17,12 @@ _TARGET_NAMES = {"target", "tgt", "trg", "translation", "reference", "ref", "out
 
 def looks_like_code(name: str) -> bool:
     return bool(_CODE.fullmatch(name.strip())) and codes.parse(name) is not None
+
+
+def names_language(name: str, language: str, languages: Sequence[str]) -> bool:
+    """Whether a name is a language's code, such as `deu`, or spells it out, as `German` and `Deutsch` do."""
+    name = name.strip()
+    return _can_be(name, language, languages) or name.casefold() in _language_names(language, tuple(languages))
 
 
 def chosen_column(language: str, languages: Sequence[str], source: Source) -> str | int | None:
@@ -70,7 +76,7 @@ def match_names(names: Sequence[str], languages: Sequence[str], source: Source, 
             found.append(_by_description(bare, language, languages))
     if None in found and not source.columns:
         roles = [_TEXT_NAMES] if len(languages) == 1 else [_SOURCE_NAMES, _TARGET_NAMES]
-        plain = [re.sub(r"[ _-](text|sentence|segment)$", "", name) for name in names]
+        plain = [re.sub(r"(?<=[a-z])[ _-]?(text|sentence|segment|string)$", "", name) for name in names]
         by_role = [_only([i for i, name in enumerate(plain) if name in role]) for role in roles]
         found = [role if index is None else index for index, role in zip(found, by_role, strict=True)]
     return found if len(set(found)) == len(found) else [None] * len(found)

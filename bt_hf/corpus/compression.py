@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from io import BytesIO
 from typing import Any, BinaryIO
+from zipfile import BadZipFile
 
 import pyarrow as pa
 
@@ -22,7 +23,7 @@ DECOMPRESSORS: dict[str, Decompressor] = {
     # Arrow notices a file that was cut short, which the zstandard package does not.
     ".zst": lambda stream: pa.input_stream(stream, compression="zstd"),
 }
-READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
+READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, NotImplementedError)
 
 _MAX_RATIO = 500  # real text packs 3 to 10 times
 _PROBED_BYTES = 1 << 16

@@ -17,14 +17,30 @@ class Reason(StrEnum):
     COPY = "not translated"
     LENGTHS = "lengths do not match"
     FOREIGN = "wrong language"
+    MISALIGNED = "misaligned"
+    TOKENIZED = "tokenized"
+    KEY = "message key"
+    LOST_CODE = "an inline code has no text"
+    LOST_CHARACTER = "characters were lost"
 
 
-_SWITCHES = {
-    Reason.NOT_LANGUAGE.value: "non_text",
-    Reason.COPY.value: "mismatched",
-    Reason.LENGTHS.value: "mismatched",
-    Reason.FOREIGN.value: "language",
+_CHECK_THE_PAIRS = "The rows that remain are unlikely to be translations either. Check that the two sides go together."
+_GO_ON = "If the rest is good text, raise `clean.max_dropped` to 1."
+_REMEDIES: dict[str, str] = {
+    Reason.EMPTY: "Check the separator and the columns, and that both sides have their blank lines in the same places.",
+    Reason.HELD_OUT: "Give training text that is not the dev or test set.",
+    Reason.NOT_LANGUAGE: "Check the `format` and the `columns`. If such lines are wanted, set `clean.non_text: false`.",
+    Reason.TOO_LONG: f"Split the text into sentences. {_GO_ON}",
+    Reason.COPY: "Check that the two sides are different files or columns, and that the text has been translated.",
+    Reason.LENGTHS: _CHECK_THE_PAIRS,
+    Reason.MISALIGNED: _CHECK_THE_PAIRS,
+    Reason.FOREIGN: "Check the path and the languages. If they are right, set `clean.language: false`.",
+    Reason.TOKENIZED: "Give the text as it was before Moses or BPE.",
+    Reason.KEY: "Export the catalogue with its source texts.",
+    Reason.LOST_CHARACTER: "It was once saved in the wrong encoding. Export it again as UTF-8.",
 }
+# A corpus has collapsed if it is a handful of rows, over and over.
+_HANDFUL, _REPEATS = 100, 20
 
 
 @dataclass
@@ -41,14 +57,18 @@ class Counts:
             raise CorpusError(f"There is no text in {name}.")
         losses = {reason: count for reason, count in self.dropped.items() if reason != Reason.DUPLICATE}
         lost = sum(losses.values())
-        if lost <= settings.max_dropped * (self.kept + lost):
+        distinct = self.kept + lost
+        if distinct <= _HANDFUL and self.read >= _REPEATS * distinct and settings.max_dropped < 1:
+            raise CorpusError(
+                f"{name} collapses into duplicates: of its {self.read:,} rows, only {distinct:,} would be left. "
+                "Check that `columns` names its text, and not its labels. To make a corpus count more, set `weight`."
+            )
+        if lost <= settings.max_dropped * distinct:
             return
         ranked = sorted(losses, key=losses.__getitem__, reverse=True)
         reasons = "; ".join(f"{reason}: {losses[reason]:,}" for reason in ranked)
         where = f" The dropped lines are in {rejects}." if rejects else ""
-        switch = f", or set `clean.{_SWITCHES[ranked[0]]}: false`" if ranked[0] in _SWITCHES else ""
         raise CorpusError(
-            f"Cleaning would lose most of {name}: {lost:,} of the {self.kept + lost:,} distinct rows read "
-            f"({reasons}).{where} Check the path and the languages. To go on all the same, raise "
-            f"`clean.max_dropped` from {settings.max_dropped:g} to 1{switch}."
+            f"Cleaning would lose most of {name}: {lost:,} of the {distinct:,} distinct rows read ({reasons}).{where} "
+            + _REMEDIES.get(ranked[0], _GO_ON)
         )

@@ -9,7 +9,6 @@ from bt_hf.errors import CorpusError
 from bt_hf.recipe.languages import base, english_name
 from bt_hf.recipe.sources import Source
 
-SAMPLE_ROWS = 1000
 _PASSAGES = 100
 _PASSAGE_CHARACTERS = 60
 _NEARLY_ALL = 0.9  # less than this is noise, which cleaning removes

@@ -1,15 +1,15 @@
 """From bytes to lines, and from any text to a single tidy line."""
 
-import codecs
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import chain
 from typing import BinaryIO, Literal
 
+from bt_hf.corpus.encodings import decode
 from bt_hf.errors import CorpusError
 
 MAX_LINE = 1_000_000  # characters
-_CHUNK = 1 << 16  # bytes
 LOST_CODE = "\ufffc"  # Unicode's mark for an object that is not text
 
 _COLOUR_CODES_AND_BOMS = re.compile(r"\x1b\[[0-9;]{0,20}m|\ufeff")
@@ -36,30 +36,18 @@ def normalize(form: Literal["NFC", "NFKC"], text: str) -> str:
 
 def read_lines(stream: BinaryIO, name: str, encoding: str = "utf-8") -> Iterator[list[str]]:
     """Every line, tidied, blank ones included, in chunks that come as soon as there is input."""
-    for lines in decode_lines(stream, name, encoding):
+    for lines in split_lines(decode(stream, name, encoding), name):
         yield [tidy(line) for line in lines]
 
 
-def decode_lines(stream: BinaryIO, name: str, encoding: str) -> Iterator[list[str]]:
+def split_lines(chunks: Iterator[str], name: str) -> Iterator[list[str]]:
     """Chunks of lines without their ends. Only LF ends a line, or else CR in a file that has no LF."""
-    decoder = codecs.getincrementaldecoder(encoding)()
-    read_available = getattr(stream, "read1", stream.read)
-    pending, line_end, count, at_end = "", "\n", 0, False
-    while not at_end:
-        data = read_available(_CHUNK)
-        at_end = not data
-        try:
-            pending += decoder.decode(data, final=at_end)
-        except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                count += error.object[: error.start].decode(encoding, "replace").count(line_end)
-            raise _not_decodable(name, count + 1, encoding) from error
-        if count == 0:
-            pending = pending.removeprefix("\ufeff")
-            if pending.count("\0") > max(2, len(pending) // 20):  # UTF-16 can pass for UTF-8
-                raise _not_decodable(name, 1, encoding)
-            if (at_end or len(pending) > MAX_LINE) and "\n" not in pending:
-                line_end = "\r"
+    pending, line_end, count = "", "\n", 0
+    for text in chain(chunks, [None]):
+        pending += text or ""
+        if count == 0 and (text is None or len(pending) > MAX_LINE) and "\n" not in pending:
+            line_end = "\r"
+        has_returns = "\r" in pending
         *lines, pending = pending.split(line_end)
         # A chunk is far shorter than the limit, so only a line begun in an earlier one can pass it.
         if len(lines[0] if lines else pending) > MAX_LINE:
@@ -67,15 +55,8 @@ def decode_lines(stream: BinaryIO, name: str, encoding: str) -> Iterator[list[st
                 f"{name}, line {count + 1:,} is longer than {MAX_LINE:,} characters. "
                 "Save the text with one sentence or paragraph a line."
             )
-        if at_end and pending:
+        if text is None and pending:
             lines.append(pending)
         if lines:
             count += len(lines)
-            yield [line.removesuffix("\r") for line in lines]
-
-
-def _not_decodable(name: str, line: int, encoding: str) -> CorpusError:
-    return CorpusError(
-        f"{name}, line {line:,} is not {encoding} text. Save the file as UTF-8, or set `encoding` "
-        "to what it is, such as cp1252 or utf-16."
-    )
+            yield [line.removesuffix("\r") for line in lines] if has_returns else lines

@@ -1,62 +1,122 @@
 """The one way in for every corpus: sources to batches of tidy rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import logging
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from operator import itemgetter
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from bt_hf.corpus.direction import SAMPLE_ROWS, check_direction
-from bt_hf.corpus.files import Row
+from bt_hf.corpus.counts import Reason
+from bt_hf.corpus.damage import damaged_rows, refuse_damaged
+from bt_hf.corpus.direction import check_direction
+from bt_hf.corpus.files import Part, Row
 from bt_hf.corpus.formats import hub, read_part
-from bt_hf.corpus.lines import MAX_LINE, tidy
-from bt_hf.corpus.locating import Part, locate
+from bt_hf.corpus.lines import MAX_LINE
+from bt_hf.corpus.locating import locate
+from bt_hf.corpus.pairing import paired
+from bt_hf.corpus.repair import repair_all
 from bt_hf.errors import CorpusError
-from bt_hf.recipe.sources import CleanSettings, Source
+from bt_hf.recipe.sources import CleanSettings, ParallelFiles, Source
 
-_BATCH_ROWS = 10_000
-_BATCH_CHARACTERS = 2_000_000
-
+logger = logging.getLogger(__name__)
 
 ROW_ID, DROP_REASON = "row_id", "drop_reason"  # not `id`, which is Indonesian
 
+_BATCH_ROWS = 10_000
+_BATCH_CHARACTERS = 2_000_000
+_ROWS_AT_ONCE = 50  # between two looks at a batch's size
+_SAMPLE_ROWS = 1000
+
 
 class Document:
-    """One file, one pair of parallel files, or one Hub dataset. It can be read once."""
+    """One file, one pair of parallel files, or one Hub dataset, which has no `part`."""
 
-    def __init__(self, name: str, rows: Iterator[Row], languages: Sequence[str], part: Part = ()) -> None:
-        self.name, self.part, self._rows, self._languages = name, part, rows, languages
+    def __init__(self, source: Source, part: Part, languages: Sequence[str], settings: CleanSettings) -> None:
+        self.source, self.part, self._languages, self._settings = source, part, languages, settings
+        self.name = " and ".join(map(str, part)) or source.path
+        self.is_pipe = any(file.is_pipe for file in part)
         self.lines_read = 0  # blank ones included
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """The rows that are not blank: `row_id`, a text for each language, and `drop_reason`.
 
-        `row_id` is the row's line in a text file, or else its place among the rows, counted from 1.
+        `row_id` is the row's line in a text file or a table, or else its place among the rows, counted from 1.
         `drop_reason` is null unless reading has shown that the row is unfit for training.
         """
-        for rows in _in_batches(self._rows):
-            numbers = [self.lines_read + number for number, row in enumerate(rows, 1) if any(row)]
-            self.lines_read += len(rows)
-            texts = [[row[side] for row in rows if any(row)] for side in range(len(self._languages))]
-            if numbers:
-                yield pa.record_batch([numbers, *texts, [None] * len(numbers)], schema=row_schema(self._languages))
+        batches = self._tidy_batches(_BATCH_ROWS)
+        if self.is_pipe and (first := next(batches, None)):  # `check` could not look at it
+            self._check_sample(first)
+            batches = chain([first], batches)
+        if self.source.check_text:
+            batches = map(self._with_damage_marked, batches)
+        yield from batches
+        for note in chain.from_iterable(file.notes for file in self.part):
+            logger.info("%s", note)
+
+    def check_start(self) -> bool:
+        """Raise if the first rows show that the text is not what it is given as. Return whether there are any."""
+        first = next(self._tidy_batches(_SAMPLE_ROWS), None)
+        if first:
+            self._check_sample(first)
+        return bool(first)
+
+    def _check_sample(self, batch: pa.RecordBatch) -> None:
+        columns = (batch[language][:_SAMPLE_ROWS].to_pylist() for language in self._languages)
+        sample = list(zip(*columns, strict=True))
+        if self.source.check_text:
+            refuse_damaged(sample, self._languages, self.name)
+        check_direction(sample, self._languages, self.source, self.name)
+
+    def _tidy_batches(self, size: int) -> Iterator[pa.RecordBatch]:
+        rows = read_part(self.part, self._languages) if self.part else hub.read(self.source, self._languages)
+        self.lines_read = 0
+        while some := _take(rows, size):
+            row_ids = np.arange(len(some)) + self.lines_read + 1
+            self.lines_read += len(some)
+            columns = [repair_all(list(map(itemgetter(side), some))) for side in range(len(self._languages))]
+            lengths = np.max([pc.utf8_length(column).to_numpy() for column in columns], axis=0)
+            if lengths.max() > MAX_LINE:
+                number = row_ids[lengths.argmax()]
+                raise CorpusError(f"{self.name}, row {number:,} is longer than {MAX_LINE:,} characters. Split it up.")
+            batch = pa.record_batch([row_ids, *columns, pa.nulls(len(some), pa.string())], row_schema(self._languages))
+            if lengths.any():
+                yield batch if lengths.all() else batch.filter(lengths > 0)
+
+    def _with_damage_marked(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        columns = [batch[language] for language in self._languages]
+        return _with_reasons(batch, damaged_rows(columns, self._languages) if self._settings.non_text else {})
+
+
+def _with_reasons(batch: pa.RecordBatch, reasons: dict[int, Reason]) -> pa.RecordBatch:
+    if not reasons:
+        return batch
+    column = batch[DROP_REASON].to_pylist()
+    for row, reason in reasons.items():
+        column[row] = reason.value
+    return batch.set_column(batch.num_columns - 1, DROP_REASON, pa.array(column, pa.string()))
+
+
+def _take(rows: Iterator[Row], count: int) -> list[Row]:
+    """Fewer rows if they are long."""
+    taken: list[Row] = []
+    size = 0
+    while len(taken) < count and size < _BATCH_CHARACTERS and (some := list(islice(rows, _ROWS_AT_ONCE))):
+        taken += some
+        size += sum(map(len, chain.from_iterable(some)))
+    return taken
 
 
 def documents(source: Source, languages: Sequence[str], settings: CleanSettings | None = None) -> Iterator[Document]:
-    if hub.is_dataset(source):
-        yield Document(source.path, tidy_rows(hub.read(source, languages), source.path), languages)
-        return
-    for part in locate(source, languages):
-        rows = tidy_rows(read_part(part, languages), part_name(part))
-        if part[0].is_pipe:  # `check` could not look at it
-            sample = next(_in_batches(islice(rows, SAMPLE_ROWS)), [])
-            check_direction(list(filter(any, sample)), languages, source, part_name(part))
-            rows = chain(sample, rows)
-        yield Document(part_name(part), rows, languages, part)
+    for part in [()] if hub.is_dataset(source) else locate(source, languages):
+        yield Document(source, part, languages, settings or CleanSettings())
 
 
 def read(sources: Sequence[Source], languages: Sequence[str]) -> Iterator[pa.RecordBatch]:
     """Stream every row that is not blank, with a string column for each language."""
-    for source in sources:
+    for source in paired(sources, languages):
         for document in documents(source, languages):
             yield from (batch.select(languages) for batch in document.batches())
 
@@ -70,32 +130,10 @@ def text_schema(languages: Sequence[str]) -> pa.Schema:
 
 
 def describe(sources: Sequence[Source]) -> str:
-    return ", ".join("standard input" if source.path == "-" else source.path for source in sources)
+    return ", ".join(map(_describe, sources))
 
 
-def part_name(part: Part) -> str:
-    return " and ".join(map(str, part))
-
-
-def tidy_rows(rows: Iterable[Row], name: str) -> Iterator[Row]:
-    for number, row in enumerate(rows, 1):
-        texts = tuple(map(tidy, row))
-        if len(texts[0]) > MAX_LINE or len(texts[-1]) > MAX_LINE:
-            raise CorpusError(f"{name}, row {number:,} is longer than {MAX_LINE:,} characters. Split it up.")
-        yield texts
-
-
-def _in_batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    batch, size = [], 0
-    for row in rows:
-        batch.append(row)
-        size += len(row[0]) + len(row[-1])
-        if len(batch) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
-def first_rows(rows: Iterator[Row]) -> list[Row]:
-    return next(_in_batches(islice(filter(any, rows), SAMPLE_ROWS)), [])
+def _describe(source: Source) -> str:
+    if isinstance(source, ParallelFiles):
+        return f"{source.path} and {source.second.path}"
+    return "standard input" if source.path == "-" else source.path

@@ -23,6 +23,7 @@ class Source(Settings):
     config: str | None = None
     split: str | None = None
     check_language: bool = True
+    check_text: bool = True
     weight: float = Field(1.0, gt=0)
 
     @field_validator("encoding")
@@ -33,6 +34,12 @@ class Source(Settings):
         except LookupError:
             raise ValueError(f"`{name}` is not a text encoding. Try utf-8, utf-16 or cp1252.") from None
         return name
+
+
+class ParallelFiles(Source):
+    """Two files that follow each other in a list of sources, and hold one language each."""
+
+    second: Source
 
 
 def as_source_list(given: Any) -> list[Any]:

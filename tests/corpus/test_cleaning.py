@@ -100,7 +100,7 @@ def test_overlap_tells_vowel_signs_apart():
 def test_losing_most_is_an_error_but_duplicates_are_no_loss(write, cleaned):
     cleaned(write("a.de", ["Hallo"] * 9), "de")[1].require_most_kept(CleanSettings(), "a.de", None)
     _, counts = cleaned(write("b.de", ["Hallo", "1", "2"]), "de")
-    with pytest.raises(CorpusError, match=r"2 of the 3 .*not language: 2.*out\.tsv.*clean\.max_dropped"):
+    with pytest.raises(CorpusError, match=r"2 of the 3 .*not language: 2.*out\.tsv.*clean\.non_text"):
         counts.require_most_kept(CleanSettings(), "b.de", "out.tsv")
 
 

@@ -77,10 +77,14 @@ def test_bad_bytes_name_the_file_the_line_and_the_setting():
     assert lines(io.BytesIO(data), "cp1252")[-1] == "Käse"
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
-def test_utf16_does_not_pass_for_utf8(encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_byte_order_mark_names_the_encoding(encoding):
+    assert lines(Trickle("\ufeffKäse\n".encode(encoding), 1)) == ["Käse"]
+
+
+def test_utf16_does_not_pass_for_utf8():
     with pytest.raises(CorpusError, match="utf-16"):
-        lines(io.BytesIO("plain words\n".encode(encoding)))
+        lines(io.BytesIO("plain words\n".encode("utf-16-le")))
 
 
 def test_a_line_without_end_is_refused_early():

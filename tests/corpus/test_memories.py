@@ -140,3 +140,36 @@ def test_wmt_xml_pairs_by_id_with_the_first_reference(write, rows):
     assert rows(path) == [("one", "eins"), ("two", "zwei")]
     with pytest.raises(CorpusError, match="starts with <html>"):
         rows(write("page.xml", "<html><p/></html>"))
+
+
+def test_unfinished_targets_are_passed_over(cases, write, rows):
+    assert rows(cases / "unfinished.xlf") == [("Save the draft", "Entwurf speichern")]
+    levels = {"1": "Draft", "2 a": "Translated", "2 b": "RejectedTranslation", "3": "ApprovedSignOff", "4": ""}
+    marks = "".join(f'<mrk mtype="seg" mid="{mid.replace(" ", "_x0020_")}">{{0}} {mid}</mrk>' for mid in levels)
+    definitions = "".join(f'<sdl:seg id="{mid}" conf="{level}"/>' for mid, level in levels.items())
+    trados = (
+        '<xliff xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0"><file source-language="en" target-language="de">'
+        f"<trans-unit><source/><seg-source>{marks.format('Part')}</seg-source><target>{marks.format('Teil')}</target>"
+        f"<sdl:seg-defs>{definitions}</sdl:seg-defs></trans-unit></file></xliff>"
+    )
+    assert rows(write("a.sdlxliff", trados)) == [("Part 2 a", "Teil 2 a"), ("Part 3", "Teil 3")]
+
+
+def test_a_po_file_is_read_in_its_declared_charset(cases, write, rows):
+    assert rows(cases / "latin1.po") == [("Open the door", "Tür öffnen")]
+    with pytest.raises(CorpusError, match="unknown charset ISO-0"):
+        rows(write("a.po", (cases / "latin1.po").read_bytes().replace(b"8859-1", b"0")))
+
+
+def test_control_characters_do_not_refuse_a_memory(cases, rows):
+    assert [english for english, _ in rows(cases / "control-character.tmx")] == [
+        "Close the lid.",
+        "Send an e mail to us.",
+        "Open the door. Then wait.",
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
+def test_control_characters_are_found_in_any_encoding_and_place(encoding, write, rows):
+    english = "ч\x0bч&#31;ee&#x0001;s&#32;e\x1f&#x1F600;" * 9000
+    assert rows(write("a.tmx", tmx(english).encode(encoding))) == [("ч чee s e😀" * 9000, "Käse")]

@@ -69,13 +69,14 @@ def test_unequal_files_are_refused_with_both_counts(write, rows, tmp_path):
         ("c.en", "give the prefix"),
         ("nothing", "no prefix of nothing.en and nothing.de"),
         ("twice", "both `en`"),
-        ("", "is a folder"),
+        ("pictures", "no corpus files for en and de"),
+        ("", "both `en`"),
         ("old.xls", r"cannot read \.xls"),
         ("empty.tsv", "no text"),
     ],
 )
 def test_wrong_paths_say_what_is_wrong(path, message, write, tmp_path):
-    for name in ("c.en", "twice.en", "twice.en.txt", "twice.de", "old.xls"):
+    for name in ("c.en", "twice.en", "twice.en.txt", "twice.de", "old.xls", "pictures/a.png"):
         write(name, "text\n")
     write("empty.tsv", "")
     with pytest.raises(CorpusError, match=message):

@@ -2,6 +2,8 @@ import csv
 import io
 import json
 import zipfile
+from pathlib import Path
+from unittest import mock
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,8 +13,12 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from bt_hf.corpus import write_tsv
+from bt_hf.corpus.files import File
+from bt_hf.corpus.formats import jsonl
 from bt_hf.corpus.lines import tidy
+from bt_hf.corpus.reading import documents
 from bt_hf.errors import CorpusError
+from bt_hf.recipe import Source
 
 ROWS = [("Yes, a dog.", "Ja, ein Hund."), ("NA", "null"), ("007", "1.50")]
 quick = settings(max_examples=100, derandomize=True, deadline=None)
@@ -81,13 +87,15 @@ def test_columns_can_be_chosen(write, rows):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.tsv", "a\tb\tCC-BY\n", "set `columns`"),
+        ("a.tsv", "a\tb\tc\n", "set `columns`"),
         ("a.csv", "en,fr\ndog,chien\n", "among 'en', 'fr'"),
         ("a.csv", "en-US,en-GB,de\na,b,c\n", "could be en-us or en-gb"),
         ("a.csv", "en,de\na,b\nYes, sir,Ja\n", "line 3 has 3 cells"),
         ("a.csv", 'en,de\n"open,b\nc,d\n', "line 2: a quote is not closed"),
         ("a.jsonl", '{"en": "a", "de": "b"}\n{"en": "a",}\n', "line 2 is not a JSON object"),
-        ("a.json", '[{"en": "a", "de": "b"}]', "array"),
+        ("a.json", '[{"en": "a", "de": "b"},\n', "line 2 .*the array never ends"),
+        ("a.json", '[["a", "b"]]', "another kind of value"),
+        ("a.tsv", "1\tEin Hund\n2\tEine Katze\n", "column 1 holds numbers or ids"),
         ("a.jsonl", '{"a":' * 100_000, "nested too deeply"),
         ("a.jsonl", '{"en": ["a"], "de": "b"}', "`en` holds a list"),
         ("a.jsonl", '{"en": "a", "fr": "b"}', "among 'en', 'fr'"),
@@ -153,3 +161,60 @@ def test_written_tsv_that_looks_like_something_else_reads_back(table, rows, tmp_
     with (tmp_path / "a.tsv").open("wb") as stream:
         write_tsv([pa.record_batch(list(zip(*table, strict=True)), names=["en", "de"])], ["en", "de"], stream)
     assert rows(tmp_path / "a.tsv") == table
+
+
+def test_rows_of_language_codes_are_no_header(cases, write, rows):
+    clean = rows(cases / "clean.tsv")
+    assert rows(cases / "code-columns.csv") == clean
+    assert rows(cases / "code-columns.csv", "de en") == [row[::-1] for row in clean]
+    assert rows(cases / "code-columns.csv", "de") == [row[1:] for row in clean]
+    assert rows(cases / "code-columns.txt")[::3] == [
+        ("The train leaves at eight.", "Der Zug fährt um acht Uhr ab."),
+        ("We need more bread.", "Wir brauchen noch mehr Brot."),
+    ]
+    mixed = [("English", "A dog", "German", "Ein Hund"), ("German", "Die Katze", "English", "The cat")]
+    assert rows(write("a.tsv", mixed)) == [("A dog", "Ein Hund"), ("The cat", "Die Katze")]
+    sentences = [("1", "deu", "Ein Hund"), ("2", "fra", "Un chat"), ("5", "deu", "Die Katze")]
+    assert rows(write("sentences.txt", sentences), "de") == [("Ein Hund",), ("Die Katze",)]
+
+
+def test_a_row_of_language_names_among_the_rows_is_text(cases, write, rows):
+    assert len(rows(cases / "language-name-row.tsv")) == 7
+    glossary = [("Danish", "Dänisch"), ("English", "Deutsch"), ("Greek", "Griechisch")]
+    assert rows(write("a.tsv", glossary)) == glossary
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "{en}\t{de}\tCC-BY 2.0 (France) Attribution: tatoeba.org #{n} (CM) & #7{n} (Pfirsich)",
+        "{n}\t{en}\t7{n}\t{de}",
+        "doc_{n}\tnews\t{en}\t{de}\t0.9{n}",
+    ],
+)
+def test_ids_and_credits_are_not_text(row, pairs, write, rows):
+    lines = [row.format(n=n, en=en, de=de) for n, (en, de) in enumerate(pairs)]
+    assert rows(write("deu.txt", lines)) == pairs
+
+
+def test_a_header_shows_above_ids_whatever_it_says(pairs, write, rows):
+    assert rows(write("a.tsv", [("Nr", "Vorlage", "Fassung"), *((str(n), *p) for n, p in enumerate(pairs))])) == pairs
+
+
+def test_a_row_has_the_number_of_its_line(write):
+    (document,) = documents(Source(path=str(write("a.csv", 'Title\n\nen,de\n"a\nb",c\nd,e\n'))), ["en", "de"])
+    assert next(document.batches())["row_id"].to_pylist() == [4, 6]
+
+
+@quick
+@given(st.lists(st.tuples(texts, texts), min_size=1, max_size=5), st.sampled_from([None, 1]), st.integers(1, 20))
+def test_any_json_array_reads_back_wherever_it_is_cut(table, indent, step):
+    text = json.dumps([{"en": en, "de": de} for en, de in table], indent=indent)
+    chunks = (text[start : start + step] for start in range(0, len(text), step))
+    with mock.patch.object(jsonl, "CHUNK", 1):
+        assert list(map(tuple, jsonl.parse(chunks, File(Path("a"), Source(path="a")), ["en", "de"]))) == table
+
+
+def test_a_json_object_without_end_is_refused(write, rows):
+    with pytest.raises(CorpusError, match="line 2 .*longer than 16,000,000"):
+        rows(write("a.json", '[\n{"en": "' + "a" * 40_000_000))

@@ -7,11 +7,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from bt_hf.corpus.files import File, Row
+from bt_hf.corpus.files import File, OneLanguageError, Row
 from bt_hf.corpus.formats import table
+from bt_hf.corpus.formats.headers import find_header
 from bt_hf.errors import CorpusError
 
-SAMPLE_LINES = 200
+SAMPLE_LINES = table.SAMPLE_ROWS
+_TABBED_SHARE = 0.2  # fewer tabs than this are strays in a text of one language
 _SEPARATORS = "\t;,|"  # on a tie, the one that is rarer in prose
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
 _CODE_FENCE = re.compile(r"```\w*")
@@ -38,11 +40,13 @@ def parse(lines: Iterator[str], file: File, languages: Sequence[str]) -> Iterato
     if quoted is None:
         quoted = separator != "\t" or _is_spreadsheet_tsv(sample)
     split = _quoted_rows if quoted else _bare_rows
-    yield from table.read(split(chain(sample, lines), separator, file), languages, file.source, str(file))
+    yield from table.read(split(chain(sample, lines), separator, file), languages, file, str(file))
 
 
 def _find_separator(sample: list[str], file: File, languages: Sequence[str]) -> str:
-    if file.format != "csv" and (len(languages) == 1 or any("\t" in line for line in sample)):
+    filled = [line for line in sample if line.strip()]
+    has_tabs = sum("\t" in line for line in filled) > (_TABBED_SHARE * len(filled) if file.format == "text" else 0)
+    if file.format != "csv" and (len(languages) == 1 or has_tabs):
         return "\t"
 
     def fit(separator: str) -> tuple[bool, float]:
@@ -50,20 +54,20 @@ def _find_separator(sample: list[str], file: File, languages: Sequence[str]) -> 
             rows = [cells for cells in _csv_reader(sample, separator, strict=False) if cells]
         except csv.Error:
             return False, 0
-        top = rows[: table.TOP_ROWS]
-        header = table.find_header(top, languages, file.source, str(file))
+        header = find_header(rows, languages, file.source, str(file))
         width, count = max(Counter(map(len, rows)).items(), key=lambda item: item[1], default=(0, 0))
-        return bool(header and len(top[header[0]]) > 1), count / len(rows) if width > 1 else 0
+        return bool(header and len(rows[header.position]) > 1), count / len(rows) if width > 1 else 0
 
     fits = {separator: fit(separator) for separator in _SEPARATORS}
     best = max(fits, key=fits.__getitem__)
     has_header, regularity = fits[best]
     if file.format == "csv":
         return best if has_header or regularity else ","
-    if not has_header and any(line.strip() for line in sample):
-        raise CorpusError(
-            f"{file} has no tab between {' and '.join(languages)}. For parallel files, give the prefix that "
-            f"they share: `corpus` for corpus.{languages[0]} and corpus.{languages[1]}. Or else set `format`."
+    if not has_header and filled:
+        raise OneLanguageError(
+            f"{file} has no tab between {' and '.join(languages)}. For parallel files, name one after the other, "
+            f"or give the prefix that they share: `corpus` for corpus.{languages[0]} and corpus.{languages[1]}. "
+            "Or else set `format`."
         )
     return best
 

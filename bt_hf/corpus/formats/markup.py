@@ -1,11 +1,14 @@
 """Streaming XML, one unit at a time. Entities never read files or the network."""
 
 import codecs
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import TypeAlias
 
 from lxml import etree
 
+from bt_hf.corpus.encodings import CHUNK, marked_encoding, require_text
 from bt_hf.corpus.files import File
 from bt_hf.errors import CorpusError
 
@@ -13,38 +16,37 @@ Element: TypeAlias = etree._Element
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 MAX_UNIT_BYTES = 16 << 20
-_CHUNK = 1 << 16
+_UNMARKED_UTF16 = {b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
+_CONTROLS = bytes(byte for byte in range(0x20) if byte not in b"\t\n\r")
+_SPACES = bytes.maketrans(_CONTROLS, b" " * len(_CONTROLS))
+_CONTROL_REFERENCE = re.compile(
+    rb"&#(?:(x0{0,4}1F|0{0,4}31)|x0{0,4}(?:[0-8BCEF]|1[0-9A-F]|FFF[EF])|0{0,4}(?:[0-8]|1[124-9]|2[0-9]|30));", re.I
+)
+_LONGEST_REFERENCE = 12
 
 
 def elements(file: File, *names: str) -> Iterator[Element]:
     """Each element with one of these names, in any namespace. It is freed once the next is asked for."""
-    encoding = file.source.encoding
-    is_declared = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
-    decoder = None if is_declared else codecs.getincrementaldecoder(encoding)()
-    parser = etree.XMLPullParser(
-        tag=[f"{{*}}{name}" for name in names],
-        encoding=None if is_declared else "utf-8",
-        resolve_entities="internal",
-        no_network=True,
-        remove_comments=True,
-        remove_pis=True,
-        # `collect_ids=False` must not be added here: it makes libxml2 load the external DTD.
-    )
-    since_last_unit, at_end = 0, False
+    since_last_unit = 0
     with file.open() as stream:
-        while not at_end:
-            data = stream.read(_CHUNK)
-            at_end = not data
+        start = stream.read(CHUNK)
+        require_text(start, str(file))
+        chunks: Iterator[bytes] = chain([start], iter(lambda: stream.read(CHUNK), b""))
+        if encoding := _undeclared_encoding(start, file):
+            chunks = (text.encode() for text in _decoded(chunks, encoding, file))
+        parser = _parser(names, "utf-8" if encoding else None)
+        for data in chain(_without_controls(chunks), [None]):
             try:
-                parser.feed(decoder.decode(data, at_end).encode() if decoder else data)
-                if at_end:
+                if data is None:
                     parser.close()
-            except (etree.XMLSyntaxError, UnicodeError) as error:
-                raise _malformed(file, getattr(error, "msg", str(error))) from error
+                else:
+                    parser.feed(data)
+            except etree.XMLSyntaxError as error:
+                raise _malformed(file, error.msg) from error
             # With a DTD that is not loaded, the parser would skip an unknown entity and carry on.
             for entry in parser.feed_error_log.filter_types(etree.ErrorTypes.WAR_UNDECLARED_ENTITY):
                 raise _malformed(file, f"{entry.message}, line {entry.line}")
-            since_last_unit += len(data)
+            since_last_unit += len(data or b"")
             for _, element in parser.read_events():
                 yield element
                 _free(element)
@@ -54,6 +56,43 @@ def elements(file: File, *names: str) -> Iterator[Element]:
                     f"{file} runs for over {MAX_UNIT_BYTES >> 20} MiB without a whole <{names[0]}>. "
                     "Export it again without embedded documents, or check its `format`."
                 )
+
+
+def _parser(names: Sequence[str], encoding: str | None) -> etree.XMLPullParser:
+    return etree.XMLPullParser(
+        tag=[f"{{*}}{name}" for name in names],
+        encoding=encoding,
+        resolve_entities="internal",
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+        # `collect_ids=False` must not be added here: it makes libxml2 load the external DTD.
+    )
+
+
+def _undeclared_encoding(start: bytes, file: File) -> str | None:
+    """None leaves it to the XML declaration. UTF-16 is never left to it, since `_without_controls` reads bytes."""
+    if encoding := marked_encoding(start) or _UNMARKED_UTF16.get(start[:2]):
+        return encoding
+    return None if codecs.lookup(file.source.encoding).name in ("utf-8", "utf-8-sig") else file.source.encoding
+
+
+def _decoded(chunks: Iterator[bytes], encoding: str, file: File) -> Iterator[str]:
+    try:
+        yield from codecs.iterdecode(chunks, encoding)
+    except UnicodeError as error:
+        raise _malformed(file, str(error)) from error
+
+
+def _without_controls(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Tools export Word's control characters, which XML forbids. Its optional hyphen goes, and others become spaces."""
+    held = b""  # what may be the start of a character reference
+    for chunk in chunks:
+        data = held + chunk
+        cut = data.rfind(b"&", -_LONGEST_REFERENCE)
+        data, held = (data[:cut], data[cut:]) if cut >= 0 else (data, b"")
+        yield _CONTROL_REFERENCE.sub(lambda found: b"" if found[1] else b" ", data).translate(_SPACES, b"\x1f")
+    yield held
 
 
 def _free(element: Element) -> None:

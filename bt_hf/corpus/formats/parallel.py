@@ -1,41 +1,37 @@
 """Files of one language each, whose lines or segments go together by position."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
+from itertools import chain, islice
+from operator import add
 
-from bt_hf.corpus.files import File, Row
-from bt_hf.corpus.formats import sgml
-from bt_hf.corpus.locating import Part
+from bt_hf.corpus.files import Part, Row
 from bt_hf.errors import CorpusError
 
-FORMATS = ("text", "sgml")
+_ROWS_AT_ONCE = 50
 
 
-def read(part: Part, languages: Sequence[str]) -> Iterator[Row]:
-    if len(part) < len(languages):
-        raise CorpusError(f"{part[0]} holds one language. Give the prefix that it shares with its translation.")
-    sides = [_texts(file) for file in part]
-    for count, row in enumerate(zip_longest(*sides)):
-        if None in row:
-            _require_only_blanks_left(part, count, row, sides)
+def side_by_side(part: Part, sides: Sequence[Iterator[Row]]) -> Iterator[Row]:
+    return chain.from_iterable(_chunks(part, sides))
+
+
+def _chunks(part: Part, sides: Sequence[Iterator[Row]]) -> Iterator[Iterator[Row]]:
+    count = 0
+    while True:
+        first, second = chunks = [list(map(tuple, islice(side, _ROWS_AT_ONCE))) for side in sides]
+        yield map(add, first, second)
+        shared = min(len(first), len(second))
+        count += shared
+        if shared < _ROWS_AT_ONCE:
+            rests = [chain(chunk[shared:], side) for chunk, side in zip(chunks, sides, strict=True)]
+            _require_only_blanks_left(part, count, rests)
             return
-        yield row
 
 
-def require_equal_length(part: Part, languages: Sequence[str]) -> None:
-    for _ in read(part, languages):
-        pass
-
-
-def _texts(file: File) -> Iterator[str]:
-    return sgml.segments(file) if file.format == "sgml" else file.lines()
-
-
-def _require_only_blanks_left(part: Part, count: int, row: Sequence[str | None], sides: list[Iterator[str]]) -> None:
+def _require_only_blanks_left(part: Part, count: int, rests: Sequence[Iterator[Row]]) -> None:
     """Editors leave blank lines at the end of a file, and those misalign nothing."""
     lengths, has_text = [count] * len(part), False
-    for side, text in enumerate(row):
-        for extra in chain([text], sides[side]) if text is not None else ():
+    for side, rest in enumerate(rests):
+        for (extra,) in rest:
             lengths[side] += 1
             has_text = has_text or bool(extra.strip())
     if has_text:

@@ -1,19 +1,22 @@
 """WMT's SGML, which is not XML: `&` and `<` often stand bare in its text."""
 
-import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from bt_hf.corpus.files import File
+from bt_hf.corpus.files import File, OneLanguageError, Row
 from bt_hf.corpus.lines import MAX_LINE
 from bt_hf.errors import CorpusError
 
 _SEGMENT_TAG = re.compile(r"<(/?)seg\b[^<>]*>", re.IGNORECASE)
-# Without the semicolon, `html.unescape` would turn "R&regional" into "R®ional".
-_ENTITY = re.compile(r"&#?\w{1,10};")
 
 
-def segments(file: File) -> Iterator[str]:
+def read(file: File, languages: Sequence[str]) -> Iterator[Row]:
+    if len(languages) > 1:
+        raise OneLanguageError(f"{file} holds one language. Give the prefix that it shares with its translation.")
+    return zip(_segments(file))
+
+
+def _segments(file: File) -> Iterator[str]:
     pieces: list[str] | None = None  # of the segment that is open
     size = opened_at = 0
     for number, line in enumerate(file.lines(), 1):
@@ -27,7 +30,7 @@ def segments(file: File) -> Iterator[str]:
             if pieces is None:
                 pieces, size, opened_at = [text], 0, number
             else:
-                yield _ENTITY.sub(lambda entity: html.unescape(entity[0]), " ".join(pieces))
+                yield " ".join(pieces)
                 pieces = None
         if size > MAX_LINE:
             break

@@ -1,87 +1,129 @@
-"""What CSV, TSV and spreadsheets share: finding the header and the columns among rows of cells."""
+"""What CSV, TSV and spreadsheets share: taking each language's text from rows of cells."""
 
-import logging
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from functools import lru_cache
+from itertools import chain, islice, repeat
+from typing import NamedTuple
 
-from bt_hf.corpus.columns import chosen_column, looks_like_code, match_names, missing_columns
-from bt_hf.corpus.files import Row
+from bt_hf.corpus.columns import chosen_column, looks_like_code, match_names, missing_columns, names_language
+from bt_hf.corpus.files import File, OneLanguageError, Row
+from bt_hf.corpus.formats.cells import Cells, column_of, filled_columns, holds_codes, holds_ids, holds_metadata, is_id
+from bt_hf.corpus.formats.headers import TOP_ROWS, find_header
 from bt_hf.errors import CorpusError
 from bt_hf.recipe.sources import Source
 
-logger = logging.getLogger(__name__)
-
 NumberedCells = tuple[int, list[str]]  # a line number and the cells that start on it
-TOP_ROWS = 20  # where a header may be, under titles and export details
+SAMPLE_ROWS = 200
 
 
-def read(rows: Iterator[NumberedCells], languages: Sequence[str], source: Source, where: str) -> Iterator[Row]:
-    top = list(islice(rows, TOP_ROWS))
-    while top and not any(filled_columns(cells) for _, cells in top):
-        top = list(islice(rows, TOP_ROWS))
-    if not top:
+class _Layout(NamedTuple):
+    start: int  # the position of the header, or else of the first row
+    has_header: bool
+    width: int
+    texts: list[int]  # a column for each language, or for each column of `codes`
+    codes: Sequence[int] = ()  # columns in which each row names its languages
+
+
+def read(rows: Iterator[NumberedCells], languages: Sequence[str], file: File, where: str) -> Iterator[Row]:
+    """A row for each line. It is blank for a title or a header, so that a row's number is its line's."""
+    first = next((row for row in rows if filled_columns(row[1])), None)
+    if not first:
         return
-    header = find_header([cells for _, cells in top], languages, source, where)
+    sample = [first, *islice(rows, SAMPLE_ROWS - 1)]
+    layout = _find_layout([cells for _, cells in sample], languages, file.source, where)
+    if layout.start:
+        line = sample[layout.start][0]
+        file.notes.append(f"{where}: the table starts at line {line}. What is above it is taken for a title.")
+
+    @lru_cache(maxsize=1024)
+    def columns_for(codes: tuple[str, ...]) -> list[int]:
+        found = match_names(codes, languages, file.source, where)
+        return [] if None in found else [layout.texts[index] for index in found if index is not None]
+
+    blank, last_line = [""] * len(languages), 0
+    for line, cells in chain(sample[layout.start + layout.has_header :], rows):
+        if line > last_line + 1:
+            yield from repeat(blank, line - last_line - 1)
+        last_line = line
+        if len(cells) != layout.width:
+            cells = _fitted(cells, layout.width, f"{where}, line {line:,}")
+        columns = columns_for(tuple(cells[column] for column in layout.codes)) if layout.codes else layout.texts
+        yield [cells[column] for column in columns] or blank
+
+
+def _fitted(cells: list[str], width: int, where: str) -> list[str]:
+    if filled_columns(cells[width:]):
+        raise CorpusError(
+            f"{where} has {len(cells)} cells, but the table has {width}. Remove the separator from its text, "
+            "or quote it. For a file that is no table, set `format: text`."
+        )
+    return cells + [""] * (width - len(cells))  # editors trim the separators before empty cells
+
+
+def _find_layout(rows: Sequence[Cells], languages: Sequence[str], source: Source, where: str) -> _Layout:
+    header = find_header(rows, languages, source, where)
+    names = [rows[header.position][column] for column in header.columns] if header and not source.columns else []
+    is_named = any(names_language(name, language, languages) for name in names for language in languages)
+    if not source.columns and not is_named and (layout := _with_code_columns(rows, languages)):
+        return layout
     if header:
-        start, columns = header
-        width = len(top[start][1])
-    else:
-        filled = [cells for _, cells in top if filled_columns(cells)]
-        columns = _unnamed_columns(filled, languages, source, where)
-        width = max(*columns, *chain.from_iterable(map(filled_columns, filled))) + 1
-        # A title fills one cell, so the table starts with the first row that has every language.
-        start = next((row for row, (_, cells) in enumerate(top) if len(filled_columns(cells)) >= len(columns)), 0)
-    if any(filled_columns(cells) for _, cells in top[:start]):
-        logger.info("%s: the table starts at line %d. What is above it is taken for a title.", where, top[start][0])
-    for number, cells in chain(top[start + 1 if header or source.header else start :], rows):
-        if len(cells) < width:  # editors trim the separators before empty cells
-            cells = cells + [""] * (width - len(cells))
-        elif len(cells) > width and filled_columns(cells[width:]):
-            raise CorpusError(
-                f"{where}, line {number:,} has {len(cells)} cells, but the table has {width}. Remove the "
-                "separator from its text, or quote it. For a file that is no table, set `format: text`."
-            )
-        yield [cells[column] for column in columns]
+        return _Layout(header.position, True, len(rows[header.position]), header.columns)
+    top = rows[:TOP_ROWS]
+    columns = _chosen_columns(top, languages, source) or _text_columns(rows, languages, source, where)
+    width = max(*columns, *chain.from_iterable(map(filled_columns, top))) + 1
+    # A title fills one cell, so the table starts with the first row that has every language.
+    start = next((row for row, cells in enumerate(top) if len(filled_columns(cells)) >= len(columns)), 0)
+    has_header = _heads_ids(rows[start:], columns) if source.header is None and not source.columns else source.header
+    return _Layout(start, bool(has_header), width, columns)
 
 
-def filled_columns(cells: Sequence[str]) -> list[int]:
-    return [column for column, cell in enumerate(cells) if cell.strip()]
+def _with_code_columns(rows: Sequence[Cells], languages: Sequence[str]) -> _Layout | None:
+    """For rows such as "deu, eng, Hund, dog". The first code goes with the first text, and so on."""
+    columns = {column: column_of(rows, column) for column in _used_columns(rows)}
+    codes = [column for column, cells in columns.items() if holds_codes(cells, languages)]
+    if codes:  # the other side's language may be one that was not asked for
+        codes = [column for column, cells in columns.items() if column in codes or all(map(looks_like_code, cells))]
+    texts = [column for column, cells in columns.items() if column not in codes and not holds_metadata(cells)]
+    if len(languages) <= len(codes) == len(texts):
+        return _Layout(0, False, max(columns) + 1, texts, codes)
+    return None
 
 
-def find_header(
-    top: Sequence[list[str]], languages: Sequence[str], source: Source, where: str
-) -> tuple[int, list[int]] | None:
-    """The position of the row that names a column for every language, and those columns."""
-    if source.header is False:
-        return None
-    chosen = [chosen_column(language, languages, source) for language in languages]
-    if all(isinstance(column, int) for column in chosen):
-        named = find_header(top, languages, source.model_copy(update={"columns": {}}), where)
-        return (named[0], [int(column or 0) - 1 for column in chosen]) if named else None
-    found = []
-    for position, cells in enumerate(top):
-        # In a single column, a line that says "Text" is a header only where a table can start.
-        if len(filled_columns(cells)) == 1 and position and filled_columns(top[position - 1]):
-            continue
-        columns = [column for column in match_names(cells, languages, source, where) if column is not None]
-        if len(columns) == len(languages):
-            found.append((position, columns))
-    # "Language, de" among the export details names fewer languages than the header does.
-    return max(found, key=lambda header: sum(map(looks_like_code, top[header[0]])), default=None)
-
-
-def _unnamed_columns(top: list[list[str]], languages: Sequence[str], source: Source, where: str) -> list[int]:
+def _chosen_columns(top: Sequence[Cells], languages: Sequence[str], source: Source) -> list[int]:
     chosen = [chosen_column(language, languages, source) for language in languages]
     numbered = [column - 1 for column in chosen if isinstance(column, int)]
-    if len(numbered) == len(languages) and max(numbered) < max(map(len, top)):
-        return numbered
-    used = sorted(set(chain.from_iterable(map(filled_columns, top))))
-    first = next((cells for cells in top if len(filled_columns(cells)) == len(used)), top[0])
+    return numbered if len(numbered) == len(languages) and max(numbered) < max(map(len, top)) else []
+
+
+def _text_columns(rows: Sequence[Cells], languages: Sequence[str], source: Source, where: str) -> list[int]:
+    """With no header, there has to be one column of text for each language, in their order."""
+    used = _used_columns(rows[:TOP_ROWS])
+    first = next((cells for cells in rows if len(filled_columns(cells)) == len(used)), rows[0])
     names_other_languages = (
         source.header is None
         and all(looks_like_code(first[column]) for column in filled_columns(first))
         and any(column is not None for column in match_names(first, languages, source, where))
     )
-    if any(chosen) or len(used) != len(languages) or names_other_languages:
+    columns = {column: column_of(rows, column) for column in used}
+    if len(used) > len(languages):
+        # A column with few cells comes from stray separators, which must not pass for metadata.
+        most = max(map(len, columns.values()))
+        used = [column for column in used if len(columns[column]) < most / 2 or not holds_metadata(columns[column])]
+    elif len(used) == 2 and holds_ids(columns[used[0]]) and not any(map(is_id, columns[used[1]][:3])):
+        raise OneLanguageError(
+            f"{where}: column {used[0] + 1} holds numbers or ids, such as {columns[used[0]][0]!r}, so only one "
+            f"column is text. Give its translation too, or to read it as `{languages[0]}` set `columns`."
+        )
+    if source.columns or len(used) != len(languages) or names_other_languages:
         raise missing_columns(where, first, languages)
     return used
+
+
+def _used_columns(rows: Sequence[Cells]) -> list[int]:
+    return sorted(set(chain.from_iterable(map(filled_columns, rows))))
+
+
+def _heads_ids(rows: Sequence[Cells], texts: Sequence[int]) -> bool:
+    """A word at the top of a column of ids shows a header, whatever it calls the other columns."""
+    others = (column for column in filled_columns(rows[0]) if column not in texts)
+    return any(not is_id(rows[0][column]) and holds_ids(column_of(rows, column)) for column in others)

@@ -1,14 +1,11 @@
 """What translation memories share: units that hold a text for each of several language codes."""
 
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from bt_hf.corpus.columns import match_codes
 from bt_hf.corpus.files import File, Row
 from bt_hf.errors import CorpusError
-
-logger = logging.getLogger(__name__)
 
 Unit = dict[str, str]
 
@@ -38,7 +35,7 @@ def read(units: Iterable[Unit], file: File, languages: Sequence[str]) -> Iterato
             "or give the file's own codes as `columns`."
         )
     if incomplete:
-        logger.info("%s: %d units lack finished text in %s, and were passed over.", file, incomplete, wanted)
+        file.notes.append(f"{file}: passed over {incomplete:,} of its units, for lack of finished text in {wanted}.")
 
 
 def other_language(code: str, file: File, languages: Sequence[str]) -> str:

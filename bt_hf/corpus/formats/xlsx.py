@@ -13,6 +13,8 @@ from openpyxl.utils.escape import unescape
 
 from bt_hf.corpus.files import File, Row
 from bt_hf.corpus.formats import table
+from bt_hf.corpus.formats.cells import filled_columns
+from bt_hf.corpus.formats.headers import TOP_ROWS, find_header
 from bt_hf.errors import CorpusError
 
 _MAX_UNPACKED_BYTES = 1 << 30  # openpyxl holds the workbook's strings in memory
@@ -22,15 +24,16 @@ _MAX_RATIO, _RATIO_APPLIES_FROM = 100, 16 << 20
 
 def read(file: File, languages: Sequence[str]) -> Iterator[Row]:
     file.require_random_access()
-    try:
-        with file.open() as stream, closing(_load(stream, file)) as workbook:
-            sheet = _choose_sheet(workbook, file, languages)
-            yield from table.read(_rows(sheet), languages, file.source, f"{file}, sheet {sheet.title!r}")
-    # A part that is missing is a KeyError, and one that is not XML a SyntaxError.
-    except (BadZipFile, KeyError, SyntaxError, ValueError) as error:
-        raise CorpusError(
-            f"{file} is empty, damaged, encrypted or not xlsx ({error}). Save it again as xlsx."
-        ) from error
+    with file.open() as stream:
+        try:
+            with closing(_load(stream, file)) as workbook:
+                sheet = _choose_sheet(workbook, file, languages)
+                yield from table.read(_rows(sheet), languages, file, f"{file}, sheet {sheet.title!r}")
+        # A part that is missing is a KeyError, and one that is not XML a SyntaxError.
+        except (BadZipFile, KeyError, SyntaxError, ValueError) as error:
+            raise CorpusError(
+                f"{file} is empty, damaged, encrypted or not xlsx ({error}). Save it again as xlsx."
+            ) from error
 
 
 def _load(stream: BinaryIO, file: File) -> Any:
@@ -51,12 +54,10 @@ def _choose_sheet(workbook: Any, file: File, languages: Sequence[str]) -> Any:
     if wanted is not None:
         fits = [sheet for sheet in sheets if sheet.title.casefold() == wanted.casefold()]
     else:
-        tops = {sheet: [cells for _, cells in islice(_rows(sheet), table.TOP_ROWS)] for sheet in sheets}
-        named = [sheet for sheet in sheets if table.find_header(tops[sheet], languages, file.source, str(file))]
+        tops = {sheet: [cells for _, cells in islice(_rows(sheet), TOP_ROWS)] for sheet in sheets}
+        named = [sheet for sheet in sheets if find_header(tops[sheet], languages, file.source, str(file))]
         filled = [
-            sheet
-            for sheet in sheets
-            if any(len(table.filled_columns(cells)) >= len(languages) for cells in tops[sheet])
+            sheet for sheet in sheets if any(len(filled_columns(cells)) >= len(languages) for cells in tops[sheet])
         ]
         fits = named or filled or sheets[:1]
     if len(fits) != 1:

@@ -1,0 +1,80 @@
+"""Text that is past repair: tokenized, message keys in place of words, or with characters missing."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from bt_hf.corpus.counts import Reason
+from bt_hf.corpus.files import Row
+from bt_hf.corpus.language_id import is_natural
+from bt_hf.corpus.lines import LOST_CODE
+from bt_hf.corpus.repair import matches
+from bt_hf.errors import CorpusError
+from bt_hf.recipe.languages import english_name
+
+WAY_OUT = "If the text is meant so, set `check_text: false` on this source."
+
+_SUBWORD_MARK = r"[^@ ]@@ | @[-.,]@ | ▁[^▁ ]|￭"  # of BPE, Moses, SentencePiece and OpenNMT
+_MARKED_SHARE = 0.2
+_FINAL_STOP = re.compile(r"[^ .]( ?)[.。]$")
+_DETACHED_SHARE = 0.9
+_KEY = r"^[A-Za-z][A-Za-z0-9-]+(?:[._][A-Za-z0-9-]{2,}|_[0-9])+$|^[a-z]{2,}(?:[A-Z][a-z0-9]+)+$"
+_NUMBER_OR_KEY = re.compile(rf"^[\d.:_-]+$|{_KEY}")
+_MIN_ROWS = 3
+_LOSSES = {LOST_CODE: Reason.LOST_CODE, "\ufffd": Reason.LOST_CHARACTER}
+
+
+def damaged_rows(columns: Sequence[pa.Array], languages: Sequence[str]) -> dict[int, Reason]:
+    """The reason to drop each row that has one."""
+    reasons = {}
+    for column in columns:
+        for row in np.flatnonzero(matches(column, "|".join([*_LOSSES, _SUBWORD_MARK]))).tolist():
+            text = column[row].as_py()
+            reasons[row] = next((reason for mark, reason in _LOSSES.items() if mark in text), Reason.TOKENIZED)
+    if len(columns) == 2 and all(map(is_natural, languages)):
+        for column, other in (columns, columns[::-1]):
+            for row in np.flatnonzero(matches(column, _KEY)).tolist():
+                # A name such as "eBay" or "setup.exe" stands in its translation too.
+                if other[row].as_py() and column[row].as_py().lower() not in other[row].as_py().lower():
+                    reasons[row] = Reason.KEY
+    return reasons
+
+
+def refuse_damaged(sample: Sequence[Row], languages: Sequence[str], name: str) -> None:
+    """Raise if the first rows of a corpus show that all of it is unfit."""
+    for side, language in enumerate(languages):
+        texts = [row[side] for row in sample if row[side]]
+        if example := _tokenized_example(texts, language):
+            raise CorpusError(
+                f"{name}: the {english_name(language)} text is tokenized, as in {example[-80:]!r}. A model has its "
+                "own tokenizer, and would learn to write so. Give the text as it was before Moses or BPE, or undo "
+                f"them with `sed 's/@@ //g'` and `sacremoses detokenize`. {WAY_OUT}"
+            )
+    if len(languages) == 2 and all(map(is_natural, languages)):
+        for side, language in enumerate(languages):
+            keys = [
+                row[side] for row in sample if _NUMBER_OR_KEY.match(row[side]) and _is_words(row[1 - side], row[side])
+            ]
+            if len(keys) >= max(_MIN_ROWS, len(sample) / 2):
+                raise CorpusError(
+                    f"{name}: the `{language}` side holds message keys or ids, such as {keys[0]!r}, and not "
+                    f"{english_name(language)} text. Export the catalogue with its source texts, or for a table "
+                    f"set `columns`. {WAY_OUT}"
+                )
+
+
+def _is_words(text: str, key: str) -> bool:
+    return bool(text) and key not in text and not _NUMBER_OR_KEY.match(text)
+
+
+def _tokenized_example(texts: Sequence[str], language: str) -> str | None:
+    marked = [text for text in texts if re.search(_SUBWORD_MARK, text)]
+    if len(marked) > 1 and len(marked) >= _MARKED_SHARE * len(texts):
+        return marked[0]
+    stops = [stop for text in texts if (stop := _FINAL_STOP.search(text, len(text) - 3))]
+    detached = [stop.string for stop in stops if stop[1]]
+    if is_natural(language) and len(detached) >= max(_MIN_ROWS, _DETACHED_SHARE * len(stops), len(texts) / 4):
+        return detached[0]
+    return None
