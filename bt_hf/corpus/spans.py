@@ -94,7 +94,7 @@ def find_spans(text: str) -> list[Span]:
     """In order, and without overlaps."""
     if not may_hold_spans(text):
         return []
-    return [Span(*match.span(), cast(Kind, match.lastgroup), match[0]) for match in _pattern().finditer(text)]
+    return [Span(hit.start(), hit.end(), cast(Kind, hit.lastgroup), hit[0]) for hit in _pattern().finditer(text)]
 
 
 def without_spans(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bt_hf.decoding.decoder import Search
 
-# On a CPU core, larger batches overflow the cache and widen the shortlist.
+# On a CPU core, larger batches overflow the cache.
 _CPU_HYPOTHESES = 130
 _CPU_TOKENS = 5_000
 _GPU_BYTES_PER_TOKEN = 400_000

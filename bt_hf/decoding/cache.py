@@ -10,31 +10,31 @@ from filelock import FileLock
 from bt_hf.files import digest_of, read_json, remove, write_json, written_aside
 from bt_hf.models import Model
 
-_VERSION = 2
+_VERSION = 3
 _KEPT_MODELS = 6
 _ALWAYS_KEPT_SECONDS = 24 * 3600  # another process may be using it
 
 
-def converted(model: Model, cache: Path | None = None) -> tuple[Path, str | None]:
+def converted(model: Model, shortlist: list[int] | None, cache: Path | None) -> tuple[Path, str | None]:
     """The folder of the converted model, and the reason why it cannot be used, if there is one."""
     cache = cache or _default_cache()
-    folder = cache / digest_of([_VERSION, ctranslate2.__version__, model.digest])
+    folder = cache / digest_of([_VERSION, ctranslate2.__version__, model.digest, shortlist])
     cache.mkdir(parents=True, exist_ok=True)
     if not folder.exists():
         with FileLock(cache / "lock"):
             if not folder.exists():
                 _forget_old_models(cache)
-                _convert(model, folder)
+                _convert(model, folder, shortlist)
     os.utime(folder)
     return folder, read_json(folder / "check.json")["problem"]
 
 
-def _convert(model: Model, folder: Path) -> None:
+def _convert(model: Model, folder: Path, shortlist: list[int] | None) -> None:
     from bt_hf.decoding.conversion import convert  # imports torch
 
     with written_aside(folder) as aside:
         aside.mkdir()
-        write_json(aside / "check.json", {"problem": convert(model, aside)})
+        write_json(aside / "check.json", {"problem": convert(model, aside, shortlist)})
 
 
 def _default_cache() -> Path:

@@ -12,12 +12,10 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import psutil
 
 from bt_hf.decoding.decoder import Batch, Hypothesis, Precision, Search
@@ -46,6 +44,7 @@ class CTranslate2Decoder:
             ranks.cores // count,
             tokenizer.start,
             tokenizer.eos,
+            tokenizer.unk,
             tokenizer.banned,
         )
         self._threads = ThreadPoolExecutor(count)
@@ -58,10 +57,6 @@ class CTranslate2Decoder:
 
     def score(self, sources: list[list[int]], targets: list[list[int]]) -> list[list[float]]:
         return self._threads.submit(self._ask, "score", sources, targets).result()
-
-    def mean_probabilities(self, batches: Sequence[Batch]) -> np.ndarray:
-        total = np.sum(list(self._threads.map(partial(self._ask, "summed_probabilities"), batches)), axis=0)
-        return total / total.sum()
 
     def close(self) -> None:
         with self._lock:

@@ -28,7 +28,10 @@ class Batch:
     sources: list[list[int]]  # as the encoder reads them
     max_length: int  # of an output, with its end token
     seed: int = 0
-    shortlist: list[int] | None = None  # the only output ids to consider; an engine may ignore it
+    allows_unknown: bool = False  # for a caller that replaces each <unk>
+
+    def banned(self, always: list[int], unknown: int) -> list[int]:
+        return [id_ for id_ in always if not (self.allows_unknown and id_ == unknown)]
 
 
 class Hypothesis(NamedTuple):

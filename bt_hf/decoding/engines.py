@@ -24,6 +24,7 @@ class Engines:
     ranks: Ranks
     wanted: Engine = "auto"
     cache: Path | None = None  # for a model that will not be used again
+    shortlist: bool = False  # CTranslate2 leaves out the entries that only the source side uses
 
     def open(self, precision: Precision = "float32") -> Decoder:
         if self.converted:
@@ -55,7 +56,7 @@ class Engines:
         """The model's folder for CTranslate2, or None if transformers decodes."""
         if self.wanted == "transformers":
             return None
-        folder, problem = converted(self.model, self.cache)
+        folder, problem = converted(self.model, self._shortlist(), self.cache)
         if not problem and self.ranks.gpu is not None:
             problem = self._problem_on_gpu(folder)
         if problem and self.wanted == "ctranslate2":
@@ -63,6 +64,14 @@ class Engines:
         if problem:
             log.warning("Decoding %s with transformers, which is slower: %s.", self.model.name, problem)
         return None if problem else folder
+
+    def _shortlist(self) -> list[int] | None:
+        """None where the target side uses the whole vocabulary, so that one conversion serves both settings."""
+        tokenizer = self.model.tokenizer
+        if not self.shortlist:
+            return None
+        kept = {*tokenizer.useful_targets, *tokenizer.start, *tokenizer.banned, tokenizer.eos, tokenizer.unk}
+        return sorted(kept) if len(kept) < len(tokenizer.target_pieces) else None
 
     def _problem_on_gpu(self, folder: Path) -> str | None:
         """cuBLAS is loaded at the first matrix product, so only a translation shows whether it is there."""

@@ -1,12 +1,17 @@
-"""Users' text through any translator."""
+"""Users' text through any translator. Tags come off first, then a line is split, then its spans are masked."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from statistics import fmean
 
 from bt_hf.corpus import join_sentences, split_sentences
-from bt_hf.decoding.decoder import BEAM, Search
-from bt_hf.decoding.translator import OnProgress, Translation, Translator
+from bt_hf.corpus.spans import may_hold_spans
+from bt_hf.decoding.alignment import Alignment
+from bt_hf.decoding.decoder import BEAM, GREEDY, Search
+from bt_hf.decoding.masking import with_spans_as_words
+from bt_hf.decoding.protection import translate_protected
+from bt_hf.decoding.tags import TaggedLine
+from bt_hf.decoding.translator import OnProgress, Translation, Translator, in_units
 from bt_hf.progress import progress
 
 
@@ -18,11 +23,24 @@ def translate_lines(
     on_progress: OnProgress | None = None,
 ) -> list[Translation]:
     """Line for line, but a sentence at a time, because models drop sentences from longer input."""
-    by_line = [split_sentences(line, translator.source) if line.strip() else [] for line in lines]
-    sentences = [sentence for line in by_line for sentence in line]
+    tagged = {row: found for row, line in enumerate(lines) if "<" in line and (found := TaggedLine(line)).has_tags}
+    by_line = [
+        _sentences(tagged[row].bare, translator.source, tagged[row].breaks)
+        if row in tagged
+        else _sentences(line, translator.source)
+        for row, line in enumerate(lines)
+    ]
+    sentences = [sentence.strip() for line in by_line for sentence in line]
     report = in_units(on_progress, len(lines), len(sentences))
-    translated = iter(translator.translate(sentences, search, seed, report))
-    return [joined(list(islice(translated, len(line))), translator.target) for line in by_line]
+    translated = iter(translate_protected(translator, sentences, search, seed, report))
+    parts = [list(islice(translated, len(line))) for line in by_line]
+    translations = [joined(line, translator.target) for line in parts]
+
+    pairs = {row: _spaced_pairs(by_line[row], parts[row], translator.target) for row in tagged}
+    for row, text in _retagged(translator, tagged, pairs).items():
+        is_copy = all(source == target for source, target in pairs[row])
+        translations[row] = translations[row]._replace(text=lines[row] if is_copy else text)
+    return translations
 
 
 def translate_set(translator: Translator, lines: list[str], search: Search = BEAM) -> list[str]:
@@ -31,6 +49,8 @@ def translate_set(translator: Translator, lines: list[str], search: Search = BEA
 
 
 def joined(parts: list[Translation], language: str) -> Translation:
+    if len(parts) == 1:
+        return parts[0]
     scores = [part.score for part in parts if part.score is not None]
     fault = next((part.fault for part in parts if part.fault), None)
     return Translation(
@@ -38,15 +58,37 @@ def joined(parts: list[Translation], language: str) -> Translation:
     )
 
 
-def in_units(on_progress: OnProgress | None, units: int, parts: int) -> OnProgress | None:
-    """Takes counts of parts, such as sentences, and passes on whole numbers of units, such as lines."""
-    if not on_progress:
-        return None
-    done = 0
+def _sentences(line: str, language: str, breaks: Sequence[int] = ()) -> list[str]:
+    """Each with the space that follows it, so that together they are the line."""
+    if not line.strip():
+        return [line]
+    text = with_spans_as_words(line) if may_hold_spans(line) else line
+    starts = []
+    for at, end in pairwise([0, *breaks, len(text)]):
+        for sentence in filter(None, map(str.strip, split_sentences(text[at:end], language))):
+            starts.append(at := text.index(sentence, at))
+            at += len(sentence)
+    return [line[start:end] for start, end in pairwise([0, *starts[1:], len(line)])]
 
-    def report(count: int) -> None:
-        nonlocal done
-        before, done = done, min(done + count, parts)
-        on_progress(done * units // parts - before * units // parts)
 
-    return report
+def _spaced_pairs(sentences: list[str], parts: list[Translation], language: str) -> list[tuple[str, str]]:
+    """The sentences of a tagged line with their translations, which are spaced as the line is at its ends."""
+    pairs = []
+    for number, (sentence, part) in enumerate(zip(sentences, parts, strict=True), start=1):
+        before, after = sentence.removesuffix(sentence.lstrip()), sentence.removeprefix(sentence.rstrip())
+        if number < len(sentences) and (after or sentence[-1] > "\x7f"):  # a paragraph's tag needs no space
+            after = join_sentences([".", "."], language).strip(".")
+        pairs.append((sentence, before + part.text + after if sentence.strip() else sentence))
+    return pairs
+
+
+def _retagged(
+    translator: Translator, tagged: dict[int, TaggedLine], pairs: dict[int, list[tuple[str, str]]]
+) -> dict[int, str]:
+    alignments = {row: Alignment(pairs[row]) for row in tagged}
+    fragments = sorted({fragment for row, line in tagged.items() for fragment in line.fragments(alignments[row])})
+    translated = translate_protected(translator, fragments, GREEDY, seed=0)
+    hints = {fragment: found.text for fragment, found in zip(fragments, translated, strict=True)}
+    return {
+        row: line.retag("".join(text for _, text in pairs[row]), alignments[row], hints) for row, line in tagged.items()
+    }

@@ -1,13 +1,19 @@
 """An encoder-decoder model as a translator."""
 
+from dataclasses import replace
 from itertools import islice
+from typing import TypeVar
 
 from bt_hf.decoding.batching import group_by_length, output_limit
 from bt_hf.decoding.decoder import Batch, Hypothesis, Precision, Search
 from bt_hf.decoding.engines import Engines
-from bt_hf.decoding.lines import in_units, joined
-from bt_hf.decoding.translator import CUT_OFF, OnProgress, Translation
+from bt_hf.decoding.holes import HoleFiller
+from bt_hf.decoding.lines import joined
+from bt_hf.decoding.translator import CUT_OFF, OnProgress, Translation, in_units
+from bt_hf.decoding.unreadable import is_lost
 from bt_hf.files import derived_seed
+
+T = TypeVar("T")
 
 
 class Seq2SeqTranslator:
@@ -16,6 +22,10 @@ class Seq2SeqTranslator:
         self.decoder = engines.open(precision)
         self.source, self.target, self.engine = engines.model.source, engines.model.target, self.decoder.name
         self._tokenizer = engines.model.tokenizer
+        self._holes = HoleFiller(self._tokenizer, self.decoder)
+
+    def would_lose(self, character: str) -> bool:
+        return is_lost(self._tokenizer, character)
 
     def close(self) -> None:
         self.decoder.close()
@@ -26,7 +36,7 @@ class Seq2SeqTranslator:
         parts = [self._fitted(ids) for ids in self._tokenizer.encode_sources(sentences)]
         sources = [part for sentence in parts for part in sentence]
         report = in_units(on_progress, len(sentences), len(sources))
-        translated = iter(self._as_text(self.decode(sources, search, seed, report)))
+        translated = iter(self._translate_ids(sources, search, seed, report))
         return [joined(list(islice(translated, len(sentence))), self.target) for sentence in parts]
 
     def batches(self, sources: list[list[int]], search: Search, seed: int = 0) -> list[tuple[list[int], Batch]]:
@@ -45,10 +55,11 @@ class Seq2SeqTranslator:
         search: Search,
         seed: int = 0,
         on_progress: OnProgress | None = None,
+        allows_unknown: bool = False,
     ) -> list[Hypothesis]:
         ranks = self.engines.ranks
         mine = ranks.share(self.batches(sources, search, seed))
-        batches = [batch for _, batch in mine]
+        batches = [replace(batch, allows_unknown=allows_unknown) for _, batch in mine]
         limits = [output_limit(len(ids), self._tokenizer.max_tokens) for ids in sources]
         found: dict[int, Hypothesis] = {}
         for (rows, _), hypotheses in zip(mine, self.decoder.decode(batches, search), strict=True):
@@ -58,8 +69,28 @@ class Seq2SeqTranslator:
                 found[row] = Hypothesis(hypothesis.ids[: limits[row]], hypothesis.score, not too_long)
             if on_progress:
                 on_progress(len(rows) * ranks.count)
-        found = {row: hypothesis for part in ranks.gather(found) for row, hypothesis in part.items()}
+        found = self._gathered(found)
         return [found[row] for row in range(len(sources))]
+
+    def _translate_ids(
+        self, sources: list[list[int]], search: Search, seed: int, on_progress: OnProgress | None
+    ) -> list[Translation]:
+        """An <unk> in a word is filled with a letter. A sentence with any other <unk> is searched again without it."""
+        tokenizer = self._tokenizer
+        hypotheses = self.decode(sources, search, seed, on_progress, allows_unknown=True)
+        translations = self._as_text(hypotheses)
+        holed = [row for row, hypothesis in enumerate(hypotheses) if tokenizer.unk in hypothesis.ids]
+        mine = self.engines.ranks.share(holed)
+        filled = self._gathered({r: self._holes.filled(tokenizer.frame(sources[r]), hypotheses[r].ids) for r in mine})
+        again = [row for row in holed if filled[row] is None]
+        redone = iter(self._as_text(self.decode([sources[row] for row in again], search, derived_seed(seed, "unk"))))
+        for row in holed:
+            text = filled[row]
+            translations[row] = next(redone) if text is None else translations[row]._replace(text=text)
+        return translations
+
+    def _gathered(self, mine: dict[int, T]) -> dict[int, T]:
+        return {row: value for part in self.engines.ranks.gather(mine) for row, value in part.items()}
 
     def _as_text(self, hypotheses: list[Hypothesis]) -> list[Translation]:
         texts = self._tokenizer.decode([hypothesis.ids for hypothesis in hypotheses])

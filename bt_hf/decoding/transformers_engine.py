@@ -40,7 +40,7 @@ class TransformersDecoder:
             do_sample=search.is_random,
             max_new_tokens=batch.max_length,
             min_new_tokens=1,
-            suppress_tokens=tokenizer.banned,
+            suppress_tokens=batch.banned(tokenizer.banned, tokenizer.unk),
             decoder_start_token_id=tokenizer.start[0],
             eos_token_id=tokenizer.eos,
             pad_token_id=tokenizer.pad,

@@ -29,4 +29,21 @@ class Translator(Protocol):
     ) -> list[Translation]:
         """One translation for each sentence, in order. `on_progress` gets counts of finished sentences."""
 
+    def would_lose(self, character: str) -> bool:
+        """Whether the character must be kept from the model, because its vocabulary would drop or change it."""
+
     def close(self) -> None: ...
+
+
+def in_units(on_progress: OnProgress | None, units: int, parts: int) -> OnProgress | None:
+    """Takes counts of parts, such as sentences, and passes on whole numbers of units, such as lines."""
+    if not on_progress:
+        return None
+    done = 0
+
+    def report(count: int) -> None:
+        nonlocal done
+        before, done = done, min(done + count, parts)
+        on_progress(done * units // parts - before * units // parts)
+
+    return report

@@ -3,19 +3,14 @@
 import os
 import pickle
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
-import numpy as np
 
-from bt_hf.decoding.decoder import GREEDY, Batch, Hypothesis, MemoryBackOff, Precision, Search
-
-SHORTLIST_KEY = "+{}"  # a token that the vocabulary map turns into that output id
-_ROWS_WITH_LOGITS = 10  # at a time, since each keeps a vocabulary's worth for every step
+from bt_hf.decoding.decoder import Batch, Hypothesis, MemoryBackOff, Precision, Search
 
 
 @dataclass(frozen=True)
@@ -26,6 +21,7 @@ class EngineSettings:
     threads: int
     start: list[int]
     eos: int
+    unk: int
     banned: list[int]
 
 
@@ -55,17 +51,6 @@ class Engine:
         )
         return [result.log_probs[len(start) - 1 :] for result in results]
 
-    def summed_probabilities(self, batch: Batch) -> np.ndarray:
-        """The model's output distribution, summed over every step of a greedy search."""
-        total = np.zeros(1)
-        for at in range(0, len(batch.sources), _ROWS_WITH_LOGITS):
-            part = replace(batch, sources=batch.sources[at : at + _ROWS_WITH_LOGITS])
-            for result in self._results(GREEDY, part, return_logits_vocab=True):
-                for logits in map(np.ravel, chain(*result.logits)):
-                    odds = np.exp(logits - logits.max())
-                    total = total + odds / odds.sum()
-        return total
-
     def _translate(self, search: Search, batch: Batch) -> list[Hypothesis]:
         hypotheses = []
         for result in self._results(search, batch):
@@ -74,16 +59,9 @@ class Engine:
             hypotheses.append(Hypothesis(ids[:-1] if finished else ids, sum(result.scores), finished))
         return hypotheses
 
-    def _results(self, search: Search, batch: Batch, **more: bool) -> list[Any]:
+    def _results(self, search: Search, batch: Batch) -> list[Any]:
         settings, sources = self._settings, _as_tokens(batch.sources)
-        forced, longest = len(settings.start) - 1, max(sources, key=len)
-        input_length = len(longest)
-        # A vocabulary map is fixed, but CTranslate2 looks up a batch's tokens in it before it truncates them.
-        # So the shortlist rides past the end of the longest source, where the encoder never sees it.
-        if batch.shortlist is not None:
-            longest += map(SHORTLIST_KEY.format, batch.shortlist)
-            # It would look for the start and end tokens where the last shortlist had them. One full step resets it.
-            self._results(GREEDY, Batch([batch.sources[0][:3]], max_length=1))
+        forced = len(settings.start) - 1
         ctranslate2.set_random_seed(batch.seed)
         return self._translator.translate_batch(
             sources,
@@ -91,14 +69,12 @@ class Engine:
             beam_size=search.beam_size,
             sampling_topk=search.sample_from,
             length_penalty=1,
-            max_input_length=input_length,
+            max_input_length=0,
             min_decoding_length=forced + 1,
             max_decoding_length=forced + batch.max_length,
-            suppress_sequences=_as_tokens([[id_] for id_ in settings.banned]),
-            use_vmap=batch.shortlist is not None,
+            suppress_sequences=_as_tokens([[id_] for id_ in batch.banned(settings.banned, settings.unk)]),
             return_end_token=True,
             return_scores=True,
-            **more,
         )
 
 

@@ -1,0 +1,85 @@
+"""What to do about characters that a model would lose: respell their word, or copy it."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+
+import regex
+
+from bt_hf.decoding.alignment import WORD_CHARACTER
+from bt_hf.models import Tokenizer
+from bt_hf.recipe.languages import base
+
+_WORD_OR_CHARACTER = regex.compile(rf"{WORD_CHARACTER}+|\X")
+# Unlike punctuation, a sign means the same in every language. µ is a letter only in name.
+_SIGN = regex.compile(r"(?!\p{East_Asian_Width=Fullwidth})[\p{S}\p{No}#%&*/@\[\\\]_{}§¶†‡‰′″µ]")
+# The number or short unit that a sign belongs to: £35, ≤ 25, °C, km/h. The model must see 1,500, to write 1.500.
+_NUMBER = r"(?<![\w.,]|\d\s)[0-9]{1,20}(?![.,\s]?\d)"
+_UNIT = r"(?<!\p{L}|\p{L}{3}[^\w\s])[A-Za-z]{1,2}(?!\p{L}|[^\w\s]\p{L}{3})"
+_QUANTITY_BEFORE = regex.compile(rf"{_NUMBER} ?|{_UNIT}", regex.REVERSE)
+_QUANTITY_AFTER = regex.compile(rf" ?{_NUMBER}\b|{_UNIT}")
+_PLAIN_PUNCTUATION = {
+    **dict.fromkeys("“”„‟«»「」『』", '"'),
+    **dict.fromkeys("‘’‚‹›ʼ", "'"),
+    **dict.fromkeys("‐‑‒–—―", "-"),
+    **dict.fromkeys("¿¡", ""),
+    "…": "...",
+}
+_CAPITALISE_NOUNS = ("de", "lb")
+
+
+def is_lost(tokenizer: Tokenizer, character: str) -> bool:
+    """Letters and punctuation are translated, so it is enough to read them. A sign must also come out unchanged."""
+    if _SIGN.match(character):
+        return tokenizer.cannot_copy(character)
+    return character in tokenizer.rare_characters or tokenizer.read_as(character) is None
+
+
+class Unreadable:
+    """The characters of some texts that a translator would lose."""
+
+    def __init__(self, texts: Iterable[str], language: str, would_lose: Callable[[str], bool]) -> None:
+        self._would_lose, self._language = would_lose, base(language)
+        self._characters = frozenset(filter(would_lose, set("".join(texts))))
+
+    def occurs_in(self, text: str) -> bool:
+        return bool(self._characters) and not self._characters.isdisjoint(text)
+
+    def to_copy(self, sentence: str) -> Iterator[tuple[int, int]]:
+        """The start and end of each name, unit and sign that has no spelling that the model can read."""
+        for match, respelling in self._words(sentence):
+            start, end = match.span()
+            if respelling is not None:
+                continue
+            if _SIGN.match(match[0]):
+                before, after = _QUANTITY_BEFORE.match(sentence, 0, start), _QUANTITY_AFTER.match(sentence, end)
+                start, end = before.start() if before else start, after.end() if after else end
+            yield start, end
+
+    def to_respell(self, sentence: str) -> Iterator[tuple[int, int, str]]:
+        """The start, end and readable spelling of each ordinary word and punctuation mark."""
+        for match, respelling in self._words(sentence):
+            if respelling is not None:
+                yield match.start(), match.end(), respelling
+
+    def _words(self, sentence: str) -> Iterator[tuple["regex.Match[str]", str | None]]:
+        if not self.occurs_in(sentence):
+            return
+        is_first = True
+        for match in _WORD_OR_CHARACTER.finditer(sentence):
+            if self.occurs_in(match[0]):
+                spellings = self._spellings(match[0], is_first)
+                yield match, next((word for word in spellings if not any(map(self._would_lose, word))), None)
+            is_first = is_first and not match[0].isalpha()
+
+    def _spellings(self, word: str, is_first: bool) -> Iterator[str]:
+        """Other ways to write an ordinary word, the most faithful first. A name or a sign has none."""
+        yield (word := unicodedata.normalize("NFC", word))
+        if word.isspace() or unicodedata.category(word[0]) in ("Cc", "Cf"):
+            yield " " if word.isspace() else ""
+        elif word in _PLAIN_PUNCTUATION:
+            yield _PLAIN_PUNCTUATION[word]
+        elif word == word.lower() and word[0].isalpha():
+            yield "".join(part for part in unicodedata.normalize("NFD", word) if not unicodedata.combining(part))
+        # Here a capital does not show a name. English has no capitals of its own that a model could lack.
+        elif self._language in _CAPITALISE_NOUNS or (self._language != "en" and (is_first or word.isupper())):
+            yield word.lower()
