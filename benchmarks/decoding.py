@@ -1,6 +1,5 @@
 """Beam 5 at opus-mt-de-en's shape, 28 tokens in and out, against CTranslate2."""
 
-import random
 import sys
 import time
 from dataclasses import replace
@@ -12,8 +11,6 @@ from benchmarks import peers, shape
 from benchmarks.measuring import heading, measure, measure_call, returned, row
 
 SENTENCES, LENGTH = 640, 28
-# Random weights cannot choose a shortlist, so it gets the mean size that t5-small needed on news.
-SHORTLIST = 14_500
 
 
 def ours(model: str, shortlist: str, sentences: str = str(SENTENCES)) -> float:
@@ -25,14 +22,15 @@ def ours(model: str, shortlist: str, sentences: str = str(SENTENCES)) -> float:
     from bt_hf.models import resolve_model
     from bt_hf.ranks import this_process
 
-    engines = Engines(resolve_model(model, "xx", "yy"), this_process(), cache=Path(model, "converted"))
+    engines = Engines(
+        resolve_model(model, "xx", "yy"), this_process(), cache=Path(model, "converted"), shortlist=shortlist == "True"
+    )
     lines, precision = shape.sentences("source", np.full(int(sentences), LENGTH - 1)), engines.fast_precision
-    pieces = [random.sample(range(shape.ROWS), int(shortlist)) or None for _ in range(2)]
     assert engines.converted or engines.gpu_memory
     started = time.perf_counter()
     with closing(Seq2SeqTranslator(engines, precision)) as translator:
         batches = translator.batches(engines.model.tokenizer.encode_sources(lines), BEAM)
-        fixed = [replace(batch, max_length=LENGTH, shortlist=pieces[n % 2]) for n, (_, batch) in enumerate(batches)]
+        fixed = [replace(batch, max_length=LENGTH) for _, batch in batches]
         assert all(len(h.ids) == LENGTH for found in translator.decoder.decode(fixed, BEAM) for h in found)
     return len(lines) / (time.perf_counter() - started)
 
@@ -58,11 +56,11 @@ def main(folder: Path) -> None:
         "--output_dir",
         converted,
     )
-    measure_call(ours, model, 0, 1)  # converts
     theirs = measure_call(peer, converted)
     heading("Tool", "Sentences a second", "Against the peer", "Peak MB")
     row("CTranslate2 int8", returned(theirs), "", theirs.megabytes)
-    for size in (0, shape.SIDE, SHORTLIST):
-        measured = measure_call(ours, model, size)
-        name = f"bt_hf, shortlist of {size:,}" if size else "bt_hf, no shortlist"
+    for shortlist in (False, True):
+        measure_call(ours, model, shortlist, 1)  # converts
+        measured = measure_call(ours, model, shortlist)
+        name = "bt_hf" if shortlist else "bt_hf, no shortlist"
         row(name, returned(measured), returned(measured) / returned(theirs), measured.megabytes)

@@ -30,7 +30,7 @@ _LOADERS = {
 _TOLERANCE = 0.02  # in the log-probability of one token
 
 
-def convert(model: Model, folder: Path, shortlist: list[int] | None) -> str | None:
+def convert(model: Model, folder: Path, shortlist: list[int] | None, verify: bool) -> str | None:
     """Write the converted model, and return None; or return the reason why CTranslate2 cannot run it.
 
     With a shortlist, the decoder keeps only those entries of the vocabulary.
@@ -58,6 +58,8 @@ def convert(model: Model, folder: Path, shortlist: list[int] | None) -> str | No
     spec.validate()
     spec.optimize()
     spec.save(str(folder))
+    if not verify:
+        return None
     # In a worker, as always: in this process CTranslate2 would also set torch's number of threads.
     with closing(CTranslate2Decoder(folder, model.tokenizer, "float32", Ranks())) as decoder:
         return _disagreement(decoder, network, model.tokenizer)

@@ -16,14 +16,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import psutil
-
-from bt_hf.decoding.decoder import Batch, Hypothesis, Precision, Search
+from bt_hf.decoding.decoder import Batch, Hypothesis, MemoryBackOff, Precision, Search, is_out_of_memory
+from bt_hf.decoding.memory import free_memory
 from bt_hf.decoding.worker import EngineSettings
 from bt_hf.errors import RunError
 from bt_hf.models import Tokenizer
 from bt_hf.ranks import Ranks
 
+_WORKER_CODE = "from bt_hf.decoding.worker import serve; serve()"
 _WORKER_BYTES = 300 << 20  # besides the model
 
 
@@ -51,9 +51,13 @@ class CTranslate2Decoder:
         self._workers: dict[int, subprocess.Popen[bytes]] = {}
         self._lock = threading.Lock()
         self._closed = False
+        self._back_off = MemoryBackOff()
 
     def decode(self, batches: Sequence[Batch], search: Search) -> Iterator[list[Hypothesis]]:
-        return self._threads.map(lambda batch: self._ask("decode", batch, search), batches)
+        def ask(batch: Batch) -> list[Hypothesis]:
+            return self._ask("decode", batch, search)
+
+        return self._threads.map(lambda batch: self._back_off.run(ask, batch), batches)
 
     def score(self, sources: list[list[int]], targets: list[list[int]]) -> list[list[float]]:
         return self._threads.submit(self._ask, "score", sources, targets).result()
@@ -61,12 +65,12 @@ class CTranslate2Decoder:
     def close(self) -> None:
         with self._lock:
             self._closed = True
-        for worker in self._workers.values():
+            workers = list(self._workers.values())
+        for worker in workers:
             worker.kill()
         self._threads.shutdown(cancel_futures=True)
-        for worker in self._workers.values():
-            with suppress(BrokenPipeError), worker:  # closes its pipes and reaps it
-                pass
+        for worker in workers:
+            _end(worker)
 
     def _ask(self, method: str, *arguments: Any) -> Any:
         worker = self._worker_of_this_thread()
@@ -80,6 +84,10 @@ class CTranslate2Decoder:
                 f"A decoding worker died with exit status {worker.wait()}. If memory ran out, "
                 "start fewer workers by setting the environment variable BT_HF_CORES."
             ) from None
+        if problem and is_out_of_memory(problem):
+            # CTranslate2 never clears CUDA's error, so this worker's next call would fail however small it was.
+            with self._lock:
+                _end(self._workers.pop(threading.get_ident()))
         if problem:
             raise RunError(f"CTranslate2 failed: {problem}")
         return reply
@@ -90,7 +98,7 @@ class CTranslate2Decoder:
                 raise RunError("The decoder is closed.")
             if threading.get_ident() not in self._workers:
                 worker = self._workers[threading.get_ident()] = subprocess.Popen(
-                    [sys.executable, "-P", "-c", "from bt_hf.decoding.worker import serve; serve()"],
+                    [sys.executable, "-P", "-c", _WORKER_CODE],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     env=_worker_environment(),
@@ -101,9 +109,14 @@ class CTranslate2Decoder:
             return self._workers[threading.get_ident()]
 
 
+def _end(worker: "subprocess.Popen[bytes]") -> None:
+    with suppress(BrokenPipeError), worker:  # closes its pipes and reaps it
+        worker.kill()
+
+
 def _worker_count(folder: Path, cores: int) -> int:
     """A worker a core, unless their copies of the model would not fit in this rank's share of memory."""
-    memory = psutil.virtual_memory().available // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    memory = free_memory() // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
     return max(1, min(cores, memory // (2 * (folder / "model.bin").stat().st_size + _WORKER_BYTES)))
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Protocol
 
+from bt_hf.errors import RunError
+
 Precision = Literal["float32", "int8", "float16", "bfloat16"]
 
 
@@ -52,6 +54,11 @@ class Decoder(Protocol):
     def close(self) -> None: ...
 
 
+def is_out_of_memory(message: str) -> bool:
+    """In the words of CUDA, torch or cuBLAS."""
+    return "out of memory" in message or "CUBLAS_STATUS_ALLOC_FAILED" in message
+
+
 class MemoryBackOff:
     """Splits batches once the GPU has run out of memory, and remembers the size that was too much."""
 
@@ -63,8 +70,8 @@ class MemoryBackOff:
         if rows == 1 or tokens < self._too_many_tokens:
             try:
                 return decode(batch)
-            except RuntimeError as error:
-                if rows == 1 or "out of memory" not in str(error):
+            except (RuntimeError, RunError) as error:
+                if rows == 1 or not is_out_of_memory(str(error)):
                     raise
                 self._too_many_tokens = tokens
         first = replace(batch, sources=batch.sources[: rows // 2], seed=batch.seed * 2 % 2**31)

@@ -8,12 +8,15 @@ from pathlib import Path
 from bt_hf.decoding.cache import converted
 from bt_hf.decoding.ctranslate2_engine import CTranslate2Decoder
 from bt_hf.decoding.decoder import GREEDY, Batch, Decoder, Precision
+from bt_hf.decoding.memory import free_gpu_memory
 from bt_hf.errors import ModelError, RunError
 from bt_hf.models import Model
 from bt_hf.ranks import Ranks
 from bt_hf.recipe.generation import Engine
 
 log = logging.getLogger(__name__)
+
+_working_gpus: set[int | None] = set()  # so that a check during training starts no process to try its GPU again
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,15 @@ class Engines:
 
     @cached_property
     def gpu_memory(self) -> int | None:
-        if self.ranks.gpu is None:
-            return None
-        import torch
+        return None if self.ranks.gpu is None else free_gpu_memory(self.ranks)
 
-        return torch.cuda.get_device_properties(self.ranks.gpu).total_memory
+    @property
+    def output_size(self) -> int:
+        """The entries of the output layer, which may be more than the tokenizer uses."""
+        config = self.model.config
+        return max(
+            config.get("decoder_vocab_size") or config.get("vocab_size", 0), len(self.model.tokenizer.target_pieces)
+        )
 
     @cached_property
     def converted(self) -> Path | None:
@@ -57,7 +64,7 @@ class Engines:
         if self.wanted == "transformers":
             return None
         folder, problem = converted(self.model, self._shortlist(), self.cache)
-        if not problem and self.ranks.gpu is not None:
+        if not problem and self.ranks.gpu is not None and self.ranks.gpu not in _working_gpus:
             problem = self._problem_on_gpu(folder)
         if problem and self.wanted == "ctranslate2":
             raise ModelError(f"{self.model.name}: {problem}. Set the engine to `auto` or `transformers`.")
@@ -83,4 +90,5 @@ class Engines:
             return f"{error} (CTranslate2 needs an NVIDIA GPU and cuBLAS 12, which the `gpu` extra installs)"
         finally:
             decoder.close()
+        _working_gpus.add(self.ranks.gpu)
         return None

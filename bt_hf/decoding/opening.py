@@ -36,7 +36,7 @@ def open_translator(
         with closing(PromptedTranslator(model, _backend(model, ranks, cache), ranks)) as prompted:
             yield prompted
         return
-    engines = Engines(model, ranks, engine, cache)
+    engines = Engines(model, ranks, engine, cache, shortlist)
     if precision != "float32" and precision != engines.fast_precision:  # it was chosen on other hardware
         precision = "float32"
     with closing(Seq2SeqTranslator(engines, precision)) as translator:

@@ -42,7 +42,9 @@ class Seq2SeqTranslator:
     def batches(self, sources: list[list[int]], search: Search, seed: int = 0) -> list[tuple[list[int], Batch]]:
         """Each batch, after the numbers of its rows."""
         framed = [self._tokenizer.frame(ids) for ids in sources]
-        groups = group_by_length([len(ids) for ids in framed], search, self.engines.gpu_memory)
+        groups = group_by_length(
+            [len(ids) for ids in framed], search, self.engines.gpu_memory, self.engines.output_size
+        )
         limits = (output_limit(len(sources[rows[0]]), self._tokenizer.max_tokens) + 1 for rows in groups)
         return [
             (rows, Batch([framed[row] for row in rows], limit, derived_seed(seed, rows[0])))

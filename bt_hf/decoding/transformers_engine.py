@@ -5,9 +5,10 @@ from functools import partial
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
-from transformers import GenerationConfig
+from transformers import GenerationConfig, LogitsProcessorList
 
 from bt_hf.decoding.decoder import Batch, Hypothesis, MemoryBackOff, Precision, Search
+from bt_hf.decoding.running_scores import RunningScores
 from bt_hf.models import Model, Tokenizer
 from bt_hf.models.network import Network, load_network
 
@@ -49,20 +50,23 @@ class TransformersDecoder:
             **({"early_stopping": True, "renormalize_logits": True} if search.beam_size > 1 else {}),
         )
         start = torch.tensor([tokenizer.start] * len(batch.sources), device=device)
+        running = RunningScores(len(start), start.shape[1] + batch.max_length, tokenizer.eos, device)
         with torch.random.fork_rng(self._gpus):
             torch.manual_seed(batch.seed)
             output = self._network.generate(
                 **_encoder_inputs(batch.sources, tokenizer, device),
                 decoder_input_ids=start,
                 generation_config=config,
+                logits_processor=LogitsProcessorList([running]),
             )
         rows = output[:, len(tokenizer.start) :].tolist()
         targets = [row[: row.index(tokenizer.eos)] if tokenizer.eos in row else row for row in rows]
         finished = [tokenizer.eos in row for row in rows]
-        # Scored afresh: `generate` can keep scores only as a whole vocabulary's worth for every step.
-        scores = self.score(batch.sources, [ids[: tokenizer.max_tokens] for ids in targets])
-        scores = [row if whole else row[:-1] for row, whole in zip(scores, finished, strict=True)]
-        return list(map(Hypothesis, targets, (sum(row) / len(row) for row in scores), finished))
+        totals = running.totals(output, list(map(len, targets)), finished, len(tokenizer.start))
+        return [
+            Hypothesis(ids, total / (len(ids) + 1 if whole else len(ids)), whole)
+            for ids, total, whole in zip(targets, totals, finished, strict=True)
+        ]
 
 
 @torch.no_grad()
@@ -71,11 +75,9 @@ def log_probabilities(
 ) -> list[list[float]]:
     inputs = _padded([tokenizer.start + ids for ids in targets], tokenizer.pad, network.device)
     logits = network(**_encoder_inputs(sources, tokenizer, network.device), decoder_input_ids=inputs).logits
-    scores = []
-    for row, ids in zip(logits[:, len(tokenizer.start) - 1 :], targets, strict=True):
-        labels = torch.tensor([*ids, tokenizer.eos], device=row.device)
-        scores.append(row[: len(labels)].float().log_softmax(-1).gather(1, labels[:, None])[:, 0].tolist())
-    return scores
+    labels = _padded([[*ids, tokenizer.eos] for ids in targets], tokenizer.pad, network.device)
+    scores = logits[:, len(tokenizer.start) - 1 :].float().log_softmax(-1).gather(-1, labels[..., None])[..., 0]
+    return [row[: len(ids) + 1] for row, ids in zip(scores.tolist(), targets, strict=True)]
 
 
 def _encoder_inputs(sources: list[list[int]], tokenizer: Tokenizer, device: torch.device) -> dict[str, torch.Tensor]:

@@ -31,7 +31,14 @@ def is_lost(tokenizer: Tokenizer, character: str) -> bool:
     """Letters and punctuation are translated, so it is enough to read them. A sign must also come out unchanged."""
     if _SIGN.match(character):
         return tokenizer.cannot_copy(character)
-    return character in tokenizer.rare_characters or tokenizer.read_as(character) is None
+    if tokenizer.read_as(character) is None:
+        return True
+    # A small letter that has no plainer form is better read poorly than left untranslated with its word.
+    return character in tokenizer.rare_characters and not (character.islower() and _unaccented(character) == character)
+
+
+def _unaccented(character: str) -> str:
+    return "".join(part for part in unicodedata.normalize("NFD", character) if not unicodedata.combining(part))
 
 
 class Unreadable:
@@ -79,7 +86,7 @@ class Unreadable:
         elif word in _PLAIN_PUNCTUATION:
             yield _PLAIN_PUNCTUATION[word]
         elif word == word.lower() and word[0].isalpha():
-            yield "".join(part for part in unicodedata.normalize("NFD", word) if not unicodedata.combining(part))
+            yield "".join(_unaccented(letter) if self._would_lose(letter) else letter for letter in word)
         # Here a capital does not show a name. English has no capitals of its own that a model could lack.
         elif self._language in _CAPITALISE_NOUNS or (self._language != "en" and (is_first or word.isupper())):
             yield word.lower()

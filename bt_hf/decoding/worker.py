@@ -4,13 +4,12 @@ import os
 import pickle
 import sys
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
 
-from bt_hf.decoding.decoder import Batch, Hypothesis, MemoryBackOff, Precision, Search
+from bt_hf.decoding.decoder import Batch, Hypothesis, Precision, Search
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,6 @@ class EngineSettings:
 class Engine:
     def __init__(self, settings: EngineSettings) -> None:
         self._settings = settings
-        self._back_off = MemoryBackOff()
         self._translator = ctranslate2.Translator(
             str(settings.folder),
             device="cpu" if settings.gpu is None else "cuda",
@@ -37,9 +35,6 @@ class Engine:
             inter_threads=1,  # several would repeat each other's random numbers
             intra_threads=settings.threads,
         )
-
-    def decode(self, batch: Batch, search: Search) -> list[Hypothesis]:
-        return self._back_off.run(partial(self._translate, search), batch)
 
     def score(self, sources: list[list[int]], targets: list[list[int]]) -> list[list[float]]:
         start = self._settings.start
@@ -51,7 +46,7 @@ class Engine:
         )
         return [result.log_probs[len(start) - 1 :] for result in results]
 
-    def _translate(self, search: Search, batch: Batch) -> list[Hypothesis]:
+    def decode(self, batch: Batch, search: Search) -> list[Hypothesis]:
         hypotheses = []
         for result in self._results(search, batch):
             ids = [int(token) for token in result.hypotheses[0][len(self._settings.start) - 1 :]]

@@ -4,15 +4,17 @@ import json
 import shutil
 from collections import Counter
 from contextlib import closing
+from statistics import fmean
 
 import pytest
 import torch
 
-from bt_hf.decoding import conversion
+from bt_hf.decoding import cache, conversion
 from bt_hf.decoding.decoder import BEAM, GREEDY, Batch, Hypothesis, MemoryBackOff, Search
 from bt_hf.decoding.engines import Engines
+from bt_hf.decoding.seq2seq import Seq2SeqTranslator
 from bt_hf.errors import ModelError
-from bt_hf.models import Model
+from bt_hf.models import Model, resolve_model
 from bt_hf.models.network import load_network, save_network
 from bt_hf.ranks import Ranks
 from tests.families import FAMILIES, TEXT
@@ -44,7 +46,59 @@ def test_the_engines_agree_on_every_family(family_model, family):
     assert [(h.ids, h.finished) for h in ours] == [(h.ids, h.finished) for h in theirs]
     assert all(len(h.ids) == 6 for h in ours if not h.finished)
     if len(model.tokenizer.start) == 1:
-        assert [h.score for h in ours] == pytest.approx([h.score for h in theirs], abs=0.05)
+        assert [h.score for h in ours] == pytest.approx([h.score for h in theirs], abs=0.005)
+
+
+@pytest.mark.parametrize("search", [GREEDY, BEAM, Search(sample_from=0)])
+@pytest.mark.parametrize("max_length", [5, 30])
+def test_transformers_scores_its_outputs_as_it_searches(toy, search, max_length):
+    model = toy.model("weak-xx-yy")
+    sources = [model.tokenizer.frame(ids) for ids in model.tokenizer.encode_sources(toy.lines("dev.xx"))]
+    with closing(Engines(model, Ranks(), "transformers").open()) as decoder:
+        passes = []
+        decoder._network.get_encoder().register_forward_hook(lambda *_: passes.append(1))
+        found = next(decoder.decode([Batch(sources, max_length)], search))
+        assert len(passes) == 1
+        rescored = decoder.score(sources, [h.ids for h in found])
+    expected = [fmean(row if h.finished else row[:-1]) for row, h in zip(rescored, found, strict=True)]
+    assert [h.score for h in found] == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_no_search_outputs_unknown(toy, engine, tmp_path):
+    model = toy.model("xx-yy")
+    network = load_network(model)
+    network.final_logits_bias[0, model.tokenizer.unk] = 30
+    save_network(network, model, tmp_path)
+    model, lines = model.with_weights(tmp_path), toy.lines("dev.xx")[:4]
+    assert all(model.tokenizer.unk not in h.ids for h in decode(model, engine, lines, BEAM))
+    with closing(Seq2SeqTranslator(Engines(model, Ranks(), engine))) as translator:
+        assert [found.text for found in translator.translate(lines, GREEDY, 0)] == toy.lines("dev.yy")[:4]
+
+
+def test_the_shortlist_cuts_the_decoder_and_changes_no_translation(shared):
+    model = resolve_model(str(shared / "models/captions-de-en"), "de", "en")
+    lines = (shared / "data/captions/dev.de").read_text().splitlines()[:60]
+    sizes, outputs = [], []
+    for shortlist in (False, True):
+        engines = Engines(model, Ranks(), "ctranslate2", shortlist=shortlist)
+        sizes.append(len(json.loads(max(engines.converted.glob("*_vocabulary.json")).read_text())))
+        with closing(Seq2SeqTranslator(engines)) as translator:
+            outputs.append([found.text for found in translator.translate(lines, GREEDY, 0)])
+    assert len(model.tokenizer.useful_targets) <= sizes[1] < 0.7 * sizes[0]
+    assert outputs[0] == outputs[1]
+
+
+def test_only_the_first_checkpoint_of_a_training_is_verified(toy, tmp_path, monkeypatch):
+    model, verified = toy.model("xx-yy"), []
+    monkeypatch.setattr(cache, "_verified", set())
+    monkeypatch.setattr(conversion, "_disagreement", lambda *arguments: verified.append(1))
+    network, folders = load_network(model), set()
+    for _ in range(2):
+        network.final_logits_bias += 1
+        save_network(network, model, tmp_path / "checkpoint")
+        folders.add(Engines(model.with_weights(tmp_path / "checkpoint"), Ranks(), cache=tmp_path / "cache").converted)
+    assert (len(folders), len(verified)) == (2, 1)
 
 
 def test_a_drifted_pad_row_is_kept(toy, tmp_path):
@@ -96,6 +150,7 @@ def test_sampling_follows_its_seed_and_inherits_nothing_from_the_checkpoint(fami
 
 
 def test_a_conversion_that_differs_from_transformers_is_not_used(toy, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(cache, "_verified", set())
     stock = conversion._LOADERS["marian"]
     monkeypatch.setitem(conversion._LOADERS, "marian", (stock[0], stock[1] | {"activation_function": "relu"}))
     assert Engines(toy.model("xx-yy"), Ranks(), cache=tmp_path).open().name.startswith("transformers")

@@ -23,7 +23,7 @@ def workers():
 
 @given(st.lists(st.integers(1, 512), max_size=300), st.sampled_from([GREEDY, BEAM]), st.sampled_from([None, 2**33]))
 def test_batches_hold_every_row_once_longest_first(lengths, search, gpu_memory):
-    rows = [row for batch in group_by_length(lengths, search, gpu_memory) for row in batch]
+    rows = [row for batch in group_by_length(lengths, search, gpu_memory, 60_000) for row in batch]
     assert sorted(rows) == list(range(len(lengths)))
     assert [lengths[row] for row in rows] == sorted(lengths, reverse=True)
 
