@@ -1,6 +1,7 @@
 """The contract that both engines keep."""
 
 import json
+import math
 import shutil
 from collections import Counter
 from contextlib import closing
@@ -56,12 +57,15 @@ def test_transformers_scores_its_outputs_as_it_searches(toy, search, max_length)
     sources = [model.tokenizer.frame(ids) for ids in model.tokenizer.encode_sources(toy.lines("dev.xx"))]
     with closing(Engines(model, Ranks(), "transformers").open()) as decoder:
         passes = []
+        decoder._network.final_logits_bias[0, model.tokenizer.banned] = -100
         decoder._network.get_encoder().register_forward_hook(lambda *_: passes.append(1))
         found = next(decoder.decode([Batch(sources, max_length)], search))
         assert len(passes) == 1
         rescored = decoder.score(sources, [h.ids for h in found])
+        for row, (empty,) in zip(rescored, decoder.score(sources, [[]] * len(sources)), strict=True):
+            row[0] -= math.log1p(-math.exp(empty))  # a search may not end at once
     expected = [fmean(row if h.finished else row[:-1]) for row, h in zip(rescored, found, strict=True)]
-    assert [h.score for h in found] == pytest.approx(expected, abs=0.02)
+    assert [h.score for h in found] == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -20,7 +20,7 @@ class PromptedTranslator:
         self.source, self.target, self.engine = model.source, model.target, backend.name
         self._model, self._backend, self._ranks = model, backend, ranks
 
-    def cannot_copy(self, character: str) -> bool:
+    def would_lose(self, character: str) -> bool:
         return False
 
     def close(self) -> None:
