@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import safe_open
-from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from bt_hf.errors import HubError
 from bt_hf.files import read_json
 from bt_hf.hub.privacy import ROOTED_PATH
 from bt_hf.models.model import own_files, weight_files
+from bt_hf.models.spm import ModelProto
 
 Files = dict[str, Path | bytes]  # by path in the repository
 

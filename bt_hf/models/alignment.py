@@ -7,13 +7,13 @@ import numpy as np
 
 _ITERATIONS = 5
 _DIAGONAL_PULL = 2.0
-_LONGEST = 60  # pieces in a sentence; longer ones cost much and tell little
+LONGEST_SENTENCE = 60  # in pieces; longer ones cost much and tell little
 _LEAST_SHARE = 0.05
 
 
 def translations(ours: Sequence[list[int]], theirs: Sequence[list[int]]) -> dict[int, dict[int, float]]:
     """For each of our ids, the share of its occurrences that align with each of theirs."""
-    pairs = [(a, b) for a, b in zip(ours, theirs, strict=True) if 0 < len(a) <= _LONGEST and 0 < len(b) <= _LONGEST]
+    pairs = [pair for pair in zip(ours, theirs, strict=True) if all(0 < len(ids) <= LONGEST_SENTENCE for ids in pair)]
     if not pairs:
         return {}
     # One link for each of our tokens and each token of its translation.

@@ -20,7 +20,8 @@ class MarianTokenizer(Tokenizer):
     def __init__(self, folder: Path, config: dict[str, Any], request: Request):
         settings_file = folder / "tokenizer_config.json"
         settings = read_json(settings_file) if settings_file.exists() else {}
-        self.source_pieces = read_json(folder / "vocab.json")
+        added = {token["content"]: int(id_) for id_, token in settings.get("added_tokens_decoder", {}).items()}
+        self.source_pieces = added | read_json(folder / "vocab.json")  # `add_tokens` leaves vocab.json as it is
         self.target_pieces = (
             read_json(folder / "target_vocab.json") if settings.get("separate_vocabs") else self.source_pieces
         )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,66 +12,61 @@ import pyarrow as pa
 
 from bt_hf.errors import ModelError
 from bt_hf.models import spm
-from bt_hf.models.alignment import translations
 from bt_hf.models.directions import t5_task
 from bt_hf.models.embeddings import Start, save_with_vocabulary
 from bt_hf.models.marian import MarianTokenizer
-from bt_hf.models.merges import learn_merges
+from bt_hf.models.merges import Merge, learn_merges
 from bt_hf.models.model import Model
+from bt_hf.models.piece_starts import aligned_pieces, piece_start
 from bt_hf.models.tokenizer import Tokenizer
 from bt_hf.models.tokenizer_files import Changes, SideChanges, write_changed
 from bt_hf.models.transformers_tokenizer import BORROWED_CODES, TransformersTokenizer
-from bt_hf.models.vocabulary import character_start, missing_characters, without_marks
+from bt_hf.models.vocabulary import missing_characters
 from bt_hf.recipe import languages
 
-_PAIRS_FOR_MERGES, _PAIRS_FOR_ALIGNMENT = 200_000, 20_000
-_ALIGNED_WEIGHT = 0.5
+_PAIRS_SAMPLED = 200_000
 
 
 def save_with_languages(model: Model, bitext: pa.Table, seed: int, folder: Path) -> None:
     """Save a copy of the model that declares `model.lacks`, and is ready to be trained on the bitext."""
-    sample = bitext.take(np.random.default_rng(seed).permutation(len(bitext))[:_PAIRS_FOR_MERGES])
-    additions = missing_characters(model, *(_characters(bitext[side]) for side in (model.source, model.target)))
-    changes, code_starts = _declaration(model)
-    changes = replace(
-        changes,
-        source=SideChanges(additions.source),
-        target=SideChanges(additions.target),
-        settings={**changes.settings, **additions.settings(model.tokenizer)},
-    )
+    declaration, code_starts = _declaration(model)
+    characters = {language: _characters(bitext[language]) for language in (model.source, model.target)}
+    additions = missing_characters(model, *characters.values())
+    settings = {**declaration.settings, **additions.settings(model.tokenizer)}
+    sides = {model.source: SideChanges(additions.source), model.target: SideChanges(additions.target)}
+    sample = bitext.take(np.random.default_rng(seed).permutation(len(bitext))[:_PAIRS_SAMPLED])
+
+    def changed(files: Path) -> Model:
+        changes = replace(declaration, source=sides[model.source], target=sides[model.target], settings=settings)
+        write_changed(model, changes, files)
+        return model.trained_into(files, model.name)
+
     with TemporaryDirectory() as temporary:
         # Merges are learnt from text that is already free of <unk>.
-        spelling = _changed(model, changes, Path(temporary, "characters")).tokenizer
+        with_characters = changed(Path(temporary, "characters")).tokenizer
         for language in model.lacks:
-            side = "source" if language == model.source else "target"
-            count = piece_count(bitext[language])
+            count = _piece_count(characters[language].total())
             if _has_a_side_to_itself(model, language):
-                pieces = SideChanges(replacement=spm.train(bitext[language], count, seed))
+                sides[language] = SideChanges(replacement=spm.train(bitext[language], count, seed))
             else:
-                new, known = _encoded(model, spelling, sample, language)
-                vocabulary = spelling.source_pieces if side == "source" else spelling.target_pieces
-                pieces = replace(getattr(changes, side), merges=learn_merges(new, known, vocabulary, count))
-            changes = replace(changes, **{side: pieces})
-        taught = _changed(model, changes, Path(temporary, "pieces"))
-        aligned = _aligned_pieces(model, taught.tokenizer, sample.slice(0, _PAIRS_FOR_ALIGNMENT))
+                merges = _merges(model, with_characters, sample, language, count)
+                sides[language] = replace(sides[language], merges=merges)
+        taught = changed(Path(temporary, "pieces"))
+        aligned = aligned_pieces(model, taught.tokenizer, sample)
 
         def start_of(piece: str, as_source: bool) -> Start:
-            return code_starts.get(piece) or _piece_start(model.tokenizer, piece, as_source, aligned.get(piece, {}))
+            return code_starts.get(piece) or piece_start(model.tokenizer, piece, as_source, aligned.get(piece, {}))
 
         save_with_vocabulary(model, taught, start_of, folder)
 
 
-def piece_count(texts: pa.ChunkedArray) -> int:
-    return 3000
+def _piece_count(characters: int) -> int:
+    """About 3,000 for 2,000 short sentences, 14,000 for 10 MB of text, and at most as many as OPUS-MT has."""
+    return min(round(65 * characters ** (1 / 3)), 32_000)
 
 
 def _characters(texts: pa.ChunkedArray) -> Counter[str]:
-    return Counter(character for batch in texts.chunks for text in batch.to_pylist() for character in text)
-
-
-def _changed(model: Model, changes: Changes, folder: Path) -> Model:
-    write_changed(model, changes, folder)
-    return model.trained_into(folder, model.name)
+    return Counter(chain.from_iterable(text for chunk in texts.chunks for text in chunk.to_pylist()))
 
 
 def _has_a_side_to_itself(model: Model, language: str) -> bool:
@@ -110,51 +106,9 @@ def _nllb_code(language: str) -> str:
     return f"{languages.three_letters(language)}_{languages.script(language) or 'Zzzz'}"
 
 
-def _encoded(
-    model: Model, tokenizer: Tokenizer, bitext: pa.Table, language: str
-) -> tuple[list[list[int]], list[list[int]]]:
-    """The ids of the language's side, and those of the other side if the model knows that one already."""
+def _merges(model: Model, tokenizer: Tokenizer, pairs: pa.Table, language: str, count: int) -> list[Merge]:
     encoders = {model.source: tokenizer.encode_sources, model.target: tokenizer.encode_targets}
-    (other,) = encoders.keys() - {language}
-    # With separate vocabularies, the other side's ids say nothing about this side's pieces.
-    comparable = other not in model.lacks and tokenizer.source_pieces is tokenizer.target_pieces
-    own = encoders[language](bitext[language].to_pylist())
-    return own, encoders[other](bitext[other].to_pylist()) if comparable else []
-
-
-def _aligned_pieces(model: Model, taught: Tokenizer, bitext: pa.Table) -> dict[str, dict[int, float]]:
-    """For each piece of the new language, the old ids of the known language's pieces that translate it."""
-    new, known = _encoded(model, taught, bitext, model.lacks[0])
-    if not known:
-        return {}
-    spelling, old = {id_: piece for piece, id_ in taught.source_pieces.items()}, model.tokenizer.source_pieces
-    return {
-        spelling[ours]: {old[spelling[id_]]: share for id_, share in shares.items() if spelling[id_] in old}
-        for ours, shares in translations(new, known).items()
-    }
-
-
-def _piece_start(tokenizer: Tokenizer, piece: str, as_source: bool, aligned: dict[int, float]) -> Start:
-    """The mean of the old pieces that spell it, mixed with the pieces that translate it."""
-    spelling = _old_pieces(piece, tokenizer.source_pieces if as_source else tokenizer.target_pieces)
-    if not spelling:
-        start = character_start(tokenizer, piece[-1], as_source)
-        return Start({id_: share * _ALIGNED_WEIGHT for id_, share in aligned.items()} or start.weights, start.noise)
-    weights: Counter[int] = Counter()
-    weights.update({id_: share * _ALIGNED_WEIGHT for id_, share in aligned.items()})
-    each = (1 - weights.total()) / len(spelling)
-    for id_ in spelling:
-        weights.update({id_: each})
-    return Start(weights)
-
-
-def _old_pieces(piece: str, vocabulary: dict[str, int]) -> list[int]:
-    """The longest old pieces, from left to right. An unknown letter counts as its bare form, if that is known."""
-    text = "".join(character if character in vocabulary else without_marks(character) for character in piece)
-    ids, at = [], 0
-    while at < len(text):
-        end = next((end for end in range(len(text), at, -1) if text[at:end] in vocabulary), at + 1)
-        if text[at:end] in vocabulary:
-            ids.append(vocabulary[text[at:end]])
-        at = end
-    return ids
+    # A Marian cuts each side with its own model, so the new pieces cannot disturb the other language.
+    others = [] if isinstance(tokenizer, MarianTokenizer) else encoders.keys() - model.lacks
+    known = [ids for other in others for ids in encoders[other](pairs[other].to_pylist())]
+    return learn_merges(encoders[language](pairs[language].to_pylist()), known, tokenizer.target_pieces, count)

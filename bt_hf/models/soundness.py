@@ -50,7 +50,7 @@ def require_sound_weights(model: Model) -> None:
     for file in weight_files(model.folder):
         if file.stat().st_size < 1024 and file.read_bytes().startswith(b"version https://git-lfs"):
             raise ModelError(f"{file} is only a Git LFS pointer. Run `git lfs pull` in its folder.")
-    rows = {}
+    rows: dict[str, np.ndarray] = {}
     for file in model.folder.glob("model*.safetensors"):
         try:
             rows |= _first_rows(file)

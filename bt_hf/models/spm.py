@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import sentencepiece
 from sentencepiece import SentencePieceNormalizer
-from sentencepiece.sentencepiece_model_pb2 import ModelProto, NormalizerSpec
+from sentencepiece.sentencepiece_model_pb2 import ModelProto, NormalizerSpec  # type: ignore[attr-defined]
 
 from bt_hf.models.tokenizer import can_be_a_piece
 

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sentencepiece.sentencepiece_model_pb2 import ModelProto
-
 from bt_hf.files import read_json, write_json
 from bt_hf.models import spm
 from bt_hf.models.merges import Merge
@@ -25,7 +23,7 @@ _ASCII_SPACES = {"type": "Split", "pattern": {"Regex": r"[ \t\n\r]+"}, "behavior
 class SideChanges:
     characters: Sequence[str] = ()  # each becomes a piece, and is no longer normalised
     merges: Sequence[Merge] = ()  # each pair of pieces becomes one more piece
-    replacement: ModelProto | None = None  # for Marian: the side's new SentencePiece model
+    replacement: spm.ModelProto | None = None  # for Marian: the side's new SentencePiece model
 
 
 @dataclass(frozen=True)
@@ -145,7 +143,7 @@ def _edit_tokenizer_json(folder: Path, changes: SideChanges) -> None:
 
 def _edit_spm(file: Path, changes: SideChanges, vocabulary: Mapping[str, int]) -> tuple[list[str], list[str]]:
     """Return the model's pieces before and after."""
-    model = ModelProto.FromString(file.read_bytes())
+    model = spm.ModelProto.FromString(file.read_bytes())
     before = spm.text_pieces(model)
     if changes.replacement:
         model = changes.replacement

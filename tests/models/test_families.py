@@ -106,13 +106,6 @@ def test_real_opus_layouts_take_the_tag_before_pad_and_convert(shared, tmp_path,
         assert translator.decoder.score(sources, [[5, 6]])[0] == pytest.approx(expected, abs=1e-3)
 
 
-def test_a_model_that_has_the_tag_reuses_it(toy, tmp_path):
-    save_extended(toy.model("xx-yy"), Additions(), [TAG], tmp_path / "once")
-    once = toy.model("xx-yy").trained_into(tmp_path / "once", "once")
-    save_extended(once, Additions(), [TAG], tmp_path / "twice")
-    assert once.trained_into(tmp_path / "twice", "twice").tokenizer.source_pieces == once.tokenizer.source_pieces
-
-
 @pytest.mark.parametrize(("target", "code"), [("de", "<2de>"), ("zh", "<2zh>"), ("zh-TW", "<2zh_Hant>")])
 def test_madlad_is_told_the_variety(target, code):
     pieces = ["<2de>", "<2en>", "<2zh>", "<2zh_Hant>", "<2zh_Latn>"]

@@ -134,3 +134,16 @@ def test_the_weights_get_the_mode_that_the_umask_gives(family_model, tmp_path):
 def test_finding_missing_characters_does_not_import_torch():
     check = "import sys, bt_hf.models.vocabulary; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_a_marian_keeps_a_token_that_its_owner_added_after_pad(family_model, tmp_path):
+    before = family_model("marian")
+    plain, network = AutoTokenizer.from_pretrained(before.folder), load_network(before)
+    plain.add_tokens(["<formal>"])
+    network.resize_token_embeddings(len(plain))
+    for part in (plain, network):
+        part.save_pretrained(tmp_path / "before")
+    after = extended(before.trained_into(tmp_path / "before", "before"), tmp_path / "after")
+    moved = AutoTokenizer.from_pretrained(after.folder).convert_tokens_to_ids("<formal>")
+    assert torch.equal(load_network(after).model.shared.weight[moved], network.model.shared.weight[-1])
+    assert_whole_in_plain_transformers(after, SOURCES, TARGETS)
