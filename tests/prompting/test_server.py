@@ -3,8 +3,10 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from email.utils import formatdate
 
@@ -56,6 +58,25 @@ def test_replies_keep_their_order_with_the_allowed_number_in_flight():
         assert texts(translated(server, LINES, concurrency=16)) == UPPER
     assert server.most_in_flight == 16
     assert {body["temperature"] for body in server.bodies} == {0}
+
+
+def test_ranks_share_a_call(monkeypatch):
+    barrier, values = threading.Barrier(3, timeout=30), {}
+
+    def gather(ranks, value):
+        values[ranks.index] = value
+        barrier.wait()
+        return [values[index] for index in range(3)]
+
+    def on_rank(index):
+        with open_translator(model, Ranks(index, 3)) as translator:
+            return texts(translator.translate(LINES, BEAM, 1))
+
+    monkeypatch.setattr(Ranks, "gather", gather)
+    with StandIn() as server, ThreadPoolExecutor(3) as pool:
+        model = resolve_translator(server.settings(), "de", "en")
+        assert list(pool.map(on_rank, range(3))) == [UPPER] * 3
+    assert len(server.sentences) == len(LINES)
 
 
 def test_passing_failures_are_retried(monkeypatch):

@@ -14,9 +14,12 @@ REFUSAL = "refusal"
 EXPLANATION = "explanation"
 WRONG_LANGUAGE = "wrong language"
 EMPTY = "empty"
+CONTROL_TOKEN = "control token"
 
+_MAX_LAYERS = 3  # of labels, or of one kind of wrapping
 _REASONING_STARTS = re.compile(r"<(?:think|thinking|thought|reasoning)>|\[THINK\]|<\|channel\|>analysis")
 _REASONING_ENDS = re.compile(r"</(?:think|thinking|thought|reasoning)>|\[/THINK\]|<\|channel\|>final<\|message\|>")
+_CONTROL = re.compile(r"<\|\w+\|>")
 _FENCE = re.compile(r"```\w*")
 _COLON = re.compile("[:：]")
 _LABELLED = re.compile(r"([^:：]{1,100})[:：](?:\*\*)?(.*)", re.DOTALL)
@@ -24,13 +27,15 @@ _LABELLED = re.compile(r"([^:：]{1,100})[:：](?:\*\*)?(.*)", re.DOTALL)
 _TRANSLATION = "translat|übersetz|tradu[cçzk]|vertal|översätt|překlad|tłumacz|перев[ое]д|翻译|翻譯|译文|翻訳|번역"
 _QUOTES = '"“”„«»「」『』'
 _SINGLE_QUOTES = "'‘’‚‹›"
+_APOSTROPHES = "'’"
 _NOTE = re.compile(r"[(\[]\s*(?:note|literal|lit\.|translat|or\b|this )|\b(?:note|explanation|alternatively):", re.I)
 _BRACKET_OR_COLON = re.compile(r"[(\[（:：]")
 _QUESTION_MARKS = ("?", "？", "؟")
 
 _REFUSING = re.compile(
     r"\bI(?: can(?:no|['’])t| won['’]t| will not|(?: am|['’]m) (?:unable|not able) to| must decline to)"
-    r"(?: be able to)? (?:help(?: you)? with|assist|translat|comply|fulfil|provide|continue|engage|generate|create|do that)"
+    r"(?: be able to)? "
+    r"(?:help(?: you)? with|assist|translat|comply|fulfil|provide|continue|engage|generate|create|do that)"
     r"|\bas an AI\b|\blanguage model\b"
     r"|\b(?:kann ich|ich kann)\b.{0,60}\bnicht (?:\w+ )?(?:helfen|übersetzen|erfüllen)"
     r"|\bje ne peux pas (?:vous |t['’])?(?:aider|traduire)|\bno puedo (?:ayudar|traducir|cumplir)"
@@ -49,7 +54,7 @@ def is_reasoning(text: str) -> bool:
     return bool(_REASONING_STARTS.search(text) or _REASONING_ENDS.search(text))
 
 
-def translation_in(reply: Reply, sentence: str, target: str) -> Translation:
+def translation_in(reply: Reply, sentence: str, source: str, target: str) -> Translation:
     """The reply without its reasoning, label and wrapping. It is one line, even if it is faulty."""
     text = reply.text if is_reasoning(sentence) else _REASONING_ENDS.split(reply.text)[-1]
     if _REASONING_STARTS.search(text) and not is_reasoning(sentence):
@@ -59,10 +64,7 @@ def translation_in(reply: Reply, sentence: str, target: str) -> Translation:
     if len(lines) > 1 and lines[0].endswith(sentence):  # the model repeated its input first
         del lines[0]
     text = _unwrapped(_unlabelled(_unwrapped("\n".join(lines), sentence), sentence, target), sentence)
-    fault = reply.fault or (EMPTY if not text else None)
-    if not fault and _says_more(text, sentence):
-        fault = REFUSAL if _REFUSING.search(text) else EXPLANATION
-    return Translation(" ".join(text.splitlines()), None, fault)
+    return Translation(" ".join(text.splitlines()), None, reply.fault or _fault(text, sentence, source))
 
 
 def suspicion(text: str) -> str | None:
@@ -72,13 +74,28 @@ def suspicion(text: str) -> str | None:
     return EXPLANATION if _ABOUT_THE_TASK.search(text) else None
 
 
+def _fault(text: str, sentence: str, source: str) -> str | None:
+    if not text:
+        return EMPTY
+    if _says_more(text, sentence):
+        return REFUSAL if _REFUSING.search(text) else EXPLANATION
+    if text.startswith(f"{language_name(source)}:") and _has_more(_COLON, text, sentence):
+        return WRONG_LANGUAGE
+    # A server reads these in the sentence as the end of its turn, and a model that rambles on writes them.
+    return CONTROL_TOKEN if _CONTROL.findall(text) != _CONTROL.findall(sentence) else None
+
+
+def _has_more(marks: re.Pattern[str], text: str, sentence: str) -> bool:
+    return len(marks.findall(text)) > len(marks.findall(sentence))
+
+
 def _unlabelled(text: str, sentence: str, target: str) -> str:
     """Without a start such as "English:" or "Here is the translation:", unless the source has that colon too."""
-    while len(_COLON.findall(text)) > len(_COLON.findall(sentence)) and (parts := _LABELLED.fullmatch(text)):
-        label, rest = parts.groups()
-        if not _label_pattern(target).search(label.strip("*#_ ")) or _REFUSING.search(label):
+    for _ in range(_MAX_LAYERS):
+        parts = _LABELLED.fullmatch(text) if _has_more(_COLON, text, sentence) else None
+        if not parts or not _label_pattern(target).search(parts[1].strip("*#_ ")) or _REFUSING.search(parts[1]):
             break
-        text = rest.strip()
+        text = parts[2].strip()
     return text
 
 
@@ -93,11 +110,10 @@ def _label_pattern(target: str) -> re.Pattern[str]:
 def _unwrapped(text: str, sentence: str) -> str:
     """Without quotes or Markdown around the whole, unless the source starts that way too."""
     for marks in ("*", "`", _QUOTES, _SINGLE_QUOTES):
-        while len(text) > 2 and text[0] in marks and text[-1] in marks:
-            alike = _QUOTES + _SINGLE_QUOTES if marks in (_QUOTES, _SINGLE_QUOTES) else marks
-            if _leading(text, alike) <= _leading(sentence, alike) or _closes_early(text, marks):
-                break
-            text = text[1:-1].strip()
+        alike = _QUOTES + _SINGLE_QUOTES if marks in (_QUOTES, _SINGLE_QUOTES) else marks
+        for _ in range(min(_leading(text, alike) - _leading(sentence, alike), _MAX_LAYERS)):
+            if len(text) > 2 and text[0] in marks and text[-1] in marks and not _closes_early(text, marks):
+                text = text[1:-1].strip()
     return text
 
 
@@ -108,15 +124,18 @@ def _leading(text: str, marks: str) -> int:
 def _closes_early(text: str, marks: str) -> bool:
     """As in `"Yes," he said, "now."`, where the first mark and the last are no pair."""
     inside = text.strip(marks)
-    at = next((at for at, mark in enumerate(inside) if mark in marks and not inside[at + 1].isalnum()), None)
-    return at is not None and not any(mark in marks for mark in inside[:at])
+    for at, mark in enumerate(inside):
+        before_word = inside[at + 1 : at + 2].isalnum()
+        if mark in marks and not (mark in _APOSTROPHES and before_word and inside[at - 1].isalnum()):
+            return mark == text[-1] if text[0] != text[-1] else not before_word
+    return False
 
 
 def _says_more(text: str, sentence: str) -> bool:
     """Whether the model added lines or a note, quoted its input, went on at length, or answered a question."""
     return (
         text.count("\n") > sentence.count("\n")
-        or bool(_NOTE.search(text) and len(_BRACKET_OR_COLON.findall(text)) > len(_BRACKET_OR_COLON.findall(sentence)))
+        or bool(_NOTE.search(text) and _has_more(_BRACKET_OR_COLON, text, sentence))
         or (sentence.count(" ") > 1 and sentence in text and len(text) > len(sentence) + 10)
         or len(text) > 2.5 * len(sentence.encode()) + 40
         or (

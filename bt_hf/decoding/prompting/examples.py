@@ -1,5 +1,6 @@
 """Finding the pairs of a bitext that resemble a sentence, by the rare words and word pairs that they share."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -32,7 +33,7 @@ class Examples:
         self._weights = np.log1p(len(self._pairs) / self._counts) ** 2
         self._norms = np.sqrt(np.bincount(self._postings, self._weights.repeat(self._counts)))
 
-    def like(self, sentences: list[str]) -> list[list[Pair]]:
+    def like(self, sentences: list[str]) -> Iterator[list[Pair]]:
         """For each sentence, up to `SHOWN` pairs, with the most similar last and so nearest to it."""
         terms, rows = self._terms(sentences)
         entries = np.searchsorted(self._vocabulary, terms)
@@ -40,7 +41,7 @@ class Examples:
         known[known] = self._vocabulary[entries[known]] == terms[known]
         bounds = np.searchsorted(rows[known], np.arange(len(sentences) + 1))
         entries = entries[known]
-        return [self._best(np.unique(entries[start:end])) for start, end in pairwise(bounds)]
+        return (self._best(np.unique(entries[start:end])) for start, end in pairwise(bounds))
 
     def _best(self, entries: np.ndarray) -> list[Pair]:
         counts = np.minimum(self._counts[entries], _MAX_POSTINGS)

@@ -8,21 +8,28 @@ from bt_hf.decoding.prompting.prompts import Reply
 
 
 class Journal:
-    """The replies to one list of requests, by their place in it. Without a file, they are only remembered."""
+    """The replies to one list of requests, by each request's digest. Without a folder, it keeps nothing.
 
-    def __init__(self, file: Path | None) -> None:
-        self.replies: dict[int, Reply] = {}
-        self._file = file
-        if file:
-            file.parent.mkdir(parents=True, exist_ok=True)
-        if file and file.exists():
-            for line in file.read_bytes().splitlines():
-                with suppress(ValueError):  # a line that the kill tore
-                    row, *reply = json.loads(line)
-                    self.replies[row] = Reply(*reply)
+    Its file is named after the first request, so that a shard reads only its own replies.
+    """
 
-    def add(self, row: int, reply: Reply) -> None:
-        self.replies[row] = reply
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self._file: Path | None = None
+        self._replies: dict[str, Reply] = {}
+
+    def get(self, key: str) -> Reply | None:
+        if self._folder and not self._file:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._file = self._folder / f"replies-{key}.jsonl"
+            self._file.touch()
+            for line in self._file.read_bytes().splitlines():
+                with suppress(ValueError):  # a line that a kill tore
+                    known, text, fault = json.loads(line)
+                    self._replies[known] = Reply(text, fault)
+        return self._replies.get(key)
+
+    def add(self, key: str, reply: Reply) -> None:
         if self._file:
             with self._file.open("a", encoding="ascii") as stream:
-                stream.write("\n" + json.dumps([row, *reply]))  # the break comes first, to end a torn line
+                stream.write("\n" + json.dumps([key, *reply]))  # the break comes first, to end a torn line

@@ -1,7 +1,7 @@
 """A decoder-only model in this process, through transformers' `generate`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import partial
 
 import torch
@@ -38,7 +38,8 @@ class LocalModel:
         self._network.generation_config = GenerationConfig()
         self._back_off = MemoryBackOff()
 
-    def complete(self, requests: Sequence[Request], search: Search, on_progress: OnProgress) -> list[Reply]:
+    def complete(self, requests: Iterable[Request], search: Search, on_progress: OnProgress) -> list[Reply]:
+        requests = list(requests)
         prompts = [self._encoded(request) for request in requests]
         fitting = [row for row, ids in enumerate(prompts) if len(ids) < self._context]
         fitting.sort(key=lambda row: -len(prompts[row]))

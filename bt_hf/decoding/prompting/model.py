@@ -1,6 +1,6 @@
 """A language model, with the direction and the prompt in which we use it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
@@ -69,12 +69,11 @@ class PromptedModel:
             )
         return Search(sample_from={"greedy": 1, "top-k": settings.top_k, "sampling": 0}[name]), name
 
-    def requests(self, sentences: list[str], seed: int = 0) -> list[Request]:
-        shown = self.examples.like(sentences) if self.examples else [[]] * len(sentences)
-        return [
-            self.prompt.request(sentence, examples, derived_seed(seed, row))
-            for row, (sentence, examples) in enumerate(zip(sentences, shown, strict=True))
-        ]
+    def requests(self, sentences: list[str], seed: int = 0) -> Iterator[Request]:
+        """One at a time, so that examples are looked up while a server works."""
+        shown = self.examples.like(sentences) if self.examples else [()] * len(sentences)
+        for row, (sentence, examples) in enumerate(zip(sentences, shown, strict=True)):
+            yield self.prompt.request(sentence, examples, derived_seed(seed, row))
 
     def estimate(self, lines: Sequence[str], total: int | None = None) -> Estimate:
         """The rough cost of the lines, or of `total` lines like them. A server's tokenizer is not known."""

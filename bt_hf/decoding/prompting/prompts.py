@@ -1,7 +1,7 @@
 """What a language model is asked, and what it replies."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, Protocol
@@ -43,7 +43,7 @@ class Backend(Protocol):
 
     name: str
 
-    def complete(self, requests: Sequence[Request], search: Search, on_progress: OnProgress) -> list[Reply]: ...
+    def complete(self, requests: Iterable[Request], search: Search, on_progress: OnProgress) -> list[Reply]: ...
 
     def close(self) -> None: ...
 

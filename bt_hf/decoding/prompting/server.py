@@ -1,8 +1,9 @@
 """A language model behind OpenAI's API for chat and for completions."""
 
 import asyncio
+import logging
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,13 +12,15 @@ from anyio.from_thread import start_blocking_portal
 
 from bt_hf.decoding.decoder import GREEDY, Search
 from bt_hf.decoding.prompting.answers import REFUSAL, is_reasoning
-from bt_hf.decoding.prompting.client import CONNECT_TIMEOUT, UNREACHABLE, Client, Response
+from bt_hf.decoding.prompting.client import CONNECT_TIMEOUT, NO_REPLY, UNREACHABLE, Client, Response
 from bt_hf.decoding.prompting.journal import Journal
 from bt_hf.decoding.prompting.prompts import REASONING_TOKENS, Reply, Request
 from bt_hf.decoding.translator import CUT_OFF, OnProgress
 from bt_hf.errors import ModelError
 from bt_hf.files import digest_of
 from bt_hf.recipe.translators import KEY_VARIABLE, TranslatorSettings
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -38,6 +41,7 @@ class Server:
         self._settings, self._cache, self._client = settings, cache, Client(settings.server)
         self._path = "chat/completions" if settings.chat else "completions"
         self._refused: set[str] = set()
+        self._explained: set[int] = set()  # the statuses of rejections that the log has shown
         self._reasons = False
 
     @property
@@ -49,16 +53,17 @@ class Server:
         """Raise unless the address, the key and the model's name are right."""
         self._run(self._check)
 
-    def complete(self, requests: Sequence[Request], search: Search, on_progress: OnProgress) -> list[Reply]:
-        name = digest_of([self._settings.model, self._path, search.sample_from, requests])
-        journal = Journal(self._cache / f"replies-{name}.jsonl" if self._cache else None)
-        missing = iter([row for row in range(len(requests)) if row not in journal.replies])
-        if journal.replies:
-            on_progress(len(journal.replies))
+    def complete(self, requests: Iterable[Request], search: Search, on_progress: OnProgress) -> list[Reply]:
+        journal, waiting = Journal(self._cache), enumerate(requests)
+        replies: dict[int, Reply] = {}
 
         async def work() -> None:
-            for row in missing:
-                journal.add(row, await self._reply(requests[row], search))
+            for row, request in waiting:
+                key = digest_of([self._settings.model, self._path, search.sample_from, request])
+                if not (reply := journal.get(key)):
+                    reply = await self._reply(request, search)
+                    journal.add(key, reply)
+                replies[row] = reply
                 on_progress(1)
 
         async def work_side_by_side() -> None:
@@ -70,7 +75,7 @@ class Server:
                 raise errors.exceptions[0] from None
 
         self._run(work_side_by_side)
-        return [journal.replies[row] for row in range(len(requests))]
+        return [replies[row] for row in range(len(replies))]
 
     def close(self) -> None:
         """No connection outlives a call."""
@@ -87,9 +92,13 @@ class Server:
 
     async def _reply(self, request: Request, search: Search) -> Reply:
         for _ in range(2):
-            if reply := (await self._ask(request, search))[0]:
+            reply, response = await self._ask(request, search)
+            if reply:
                 return reply
             await self._probe(search)  # one sentence is given up only while the server answers others
+        if response.status not in self._explained:
+            self._explained.add(response.status)
+            log.warning("The server rejects a sentence (%s). Going on without it.", self._client.described(response))
         return Reply("", REJECTED)
 
     async def _probe(self, search: Search = GREEDY, served: Sequence[str] = ()) -> Response:
@@ -125,8 +134,8 @@ class Server:
         return {name: value for name, value in body.items() if name not in self._refused}
 
     async def _check(self) -> None:
-        listing = await self._client.send("models", None, 2 * CONNECT_TIMEOUT)
-        if listing.status == UNREACHABLE:
+        listing = await self._client.send("models", None, CONNECT_TIMEOUT)
+        if listing.status in (UNREACHABLE, NO_REPLY):
             raise self._error(listing)
         try:
             served = [str(model["id"]) for model in listing.json["data"]]
@@ -139,7 +148,7 @@ class Server:
             raise ModelError(f"{self._client.address} serves {answered}, not {wanted}. Give that as the model.")
 
     def _error(self, response: Response, served: Sequence[str] = ()) -> ModelError:
-        if response.status == UNREACHABLE:
+        if response.status in (UNREACHABLE, NO_REPLY):
             advice = "Check the address, and that the server is running."
         elif response.status in (401, 403):
             advice = f"Set {KEY_VARIABLE} to a key that may use this model."

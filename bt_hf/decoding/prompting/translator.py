@@ -10,7 +10,7 @@ from bt_hf.decoding.prompting.prompts import DEFAULT_TEMPLATE, Backend
 from bt_hf.decoding.translator import OnProgress, Translation
 from bt_hf.ranks import Ranks
 
-_SAME_MEANING = 40  # in chrF, between a source and its round trip
+_SAME_MEANING = 50  # in chrF, between a source and its round trip
 
 
 class PromptedTranslator:
@@ -36,7 +36,10 @@ class PromptedTranslator:
             search if search.is_random else GREEDY,
             lambda count: on_progress and on_progress(count * ranks.count),
         )
-        found = [translation_in(reply, sentence, self.target) for reply, sentence in zip(replies, mine, strict=True)]
+        found = [
+            translation_in(reply, sentence, self.source, self.target)
+            for reply, sentence in zip(replies, mine, strict=True)
+        ]
         for row, fault in (self._foreign(found) | self._off_topic(mine, found)).items():
             found[row] = found[row]._replace(fault=fault)
         parts = ranks.gather(found)
@@ -59,7 +62,7 @@ class PromptedTranslator:
         replies = self._backend.complete([back.request(found[row].text) for row in suspects], GREEDY, lambda _: None)
         chrf = CHRF(char_order=3, beta=1, lowercase=True)
         for row, reply in zip(list(suspects), replies, strict=True):
-            returned = translation_in(reply, found[row].text, self.source).text
+            returned = translation_in(reply, found[row].text, self.target, self.source).text
             if chrf.sentence_score(returned, [sentences[row]]).score >= _SAME_MEANING:
                 del suspects[row]
         return suspects
