@@ -147,10 +147,18 @@ def test_an_apology_is_a_refusal_only_if_its_source_is_none():
         assert [translation.fault for translation in translated(server, list(answers)[:2])] == [None, "refusal"]
 
 
-def test_a_model_that_reasons_gets_room_to():
+@pytest.mark.parametrize(
+    "cut_off",
+    [
+        Answer("<think>The user wants", "length"),
+        Answer(None, "length", fields={"reasoning_content": "The user wants"}),
+        Failure(400, "Could not finish the message because max_tokens or model output limit was reached."),
+    ],
+)
+def test_a_model_that_reasons_gets_room_to(cut_off):
     def answer(sentence):
         if server.bodies[-1]["max_tokens"] < 1000:
-            return Answer(None, "length", fields={"reasoning_content": "The user wants"})
+            return cut_off
         return f"<think>Easy.</think>\n\n{sentence.upper()}"
 
     with StandIn(answer) as server:

@@ -54,27 +54,28 @@ class Server:
         self._run(self._check)
 
     def complete(self, requests: Iterable[Request], search: Search, on_progress: OnProgress) -> list[Reply]:
-        journal, waiting = Journal(self._cache), enumerate(requests)
+        journal, slots = Journal(self._cache), asyncio.Semaphore(self._settings.concurrency)
         replies: dict[int, Reply] = {}
 
-        async def work() -> None:
-            for row, request in waiting:
-                key = digest_of([self._settings.model, self._path, search.sample_from, request])
-                if not (reply := journal.get(key)):
+        async def answer(row: int, request: Request) -> None:
+            key = digest_of([self._settings.model, self._path, search.sample_from, request])
+            if not (reply := journal.get(key)):
+                async with slots:
                     reply = await self._reply(request, search)
-                    journal.add(key, reply)
-                replies[row] = reply
-                on_progress(1)
+                journal.add(key, reply)
+            replies[row] = reply
+            on_progress(1)
 
-        async def work_side_by_side() -> None:
+        async def answer_all() -> None:
             try:
-                async with asyncio.TaskGroup() as workers:
-                    for _ in range(self._settings.concurrency):
-                        workers.create_task(work())
+                async with asyncio.TaskGroup() as tasks:
+                    for row, request in enumerate(requests):
+                        tasks.create_task(answer(row, request))
+                        await asyncio.sleep(0)  # the next request is built while this one is on its way
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None
 
-        self._run(work_side_by_side)
+        self._run(answer_all)
         return [replies[row] for row in range(len(replies))]
 
     def close(self) -> None:
@@ -167,6 +168,8 @@ class Server:
 
 def _parsed(response: Response) -> tuple[Reply | None, bool]:
     """The reply, if the response is a completion, and whether the model reasoned first."""
+    if response.status == 400 and "output limit was reached" in response.text:  # OpenAI's, when cut off in reasoning
+        return Reply("", CUT_OFF), True
     try:
         body: Any = response.json if response.status == 200 else None
         choice = body["choices"][0]
