@@ -4,14 +4,19 @@ from collections import deque
 from collections.abc import Sequence
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from bt_hf.corpus.alignment import misaligned_error
+from bt_hf.corpus.counts import Reason
 from bt_hf.corpus.formats import read_part
 from bt_hf.corpus.pairing import paired
-from bt_hf.corpus.reading import ROW_ID, Document, describe, documents, row_schema
+from bt_hf.corpus.reading import DROP_REASON, ROW_ID, Document, describe, documents, row_schema
 from bt_hf.corpus.references import column_name
 from bt_hf.corpus.repair import repair
 from bt_hf.errors import CorpusError
 from bt_hf.recipe.sources import Source
+
+_MIN_MISALIGNED = 10  # published test sets have a few lines whose sentences the translator moved
 
 
 def check(sources: Sequence[Source], languages: Sequence[str]) -> None:
@@ -39,6 +44,9 @@ def read_whole(sources: Sequence[Source], languages: Sequence[str]) -> pa.Table:
 
 def _as_table(document: Document, languages: Sequence[str]) -> pa.Table:
     rows = pa.Table.from_batches(document.batches(), row_schema(languages))
+    lines = rows.filter(pc.equal(rows[DROP_REASON], Reason.MISALIGNED.value))[ROW_ID]
+    if len(lines) >= _MIN_MISALIGNED:
+        raise misaligned_error(document.name, lines[0].as_py(), len(lines), len(rows))
     table = rows.select(languages)
     if len(languages) == 2 and document.part and document.part[0].format == "xml":
         from bt_hf.corpus.formats.any_xml import further_references

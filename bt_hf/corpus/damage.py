@@ -26,8 +26,9 @@ _MIN_ROWS = 3
 _LOSSES = {LOST_CODE: Reason.LOST_CODE, "\ufffd": Reason.LOST_CHARACTER}
 
 
-def damaged_rows(columns: Sequence[pa.Array], languages: Sequence[str]) -> dict[int, Reason]:
-    """The reason to drop each row that has one."""
+def damaged_rows(texts: pa.RecordBatch) -> dict[int, Reason]:
+    """The reason to drop each row that has one. The batch has a column for each language."""
+    columns, languages = texts.columns, texts.column_names
     reasons = {}
     for column in columns:
         for row in np.flatnonzero(matches(column, "|".join([*_LOSSES, _SUBWORD_MARK]))).tolist():

@@ -9,11 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bt_hf.corpus.alignment import judged
 from bt_hf.corpus.counts import Reason
 from bt_hf.corpus.damage import damaged_rows, refuse_damaged
 from bt_hf.corpus.direction import check_direction
 from bt_hf.corpus.files import Part, Row
 from bt_hf.corpus.formats import hub, read_part
+from bt_hf.corpus.language_id import is_natural
 from bt_hf.corpus.lines import MAX_LINE
 from bt_hf.corpus.locating import locate
 from bt_hf.corpus.pairing import paired
@@ -51,7 +53,7 @@ class Document:
             self._check_sample(first)
             batches = chain([first], batches)
         if self.source.check_text:
-            batches = map(self._with_damage_marked, batches)
+            batches = self._with_unfit_rows_marked(batches)
         yield from batches
         for note in chain.from_iterable(file.notes for file in self.part):
             logger.info("%s", note)
@@ -85,9 +87,15 @@ class Document:
             if lengths.any():
                 yield batch if lengths.all() else batch.filter(lengths > 0)
 
-    def _with_damage_marked(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        columns = [batch[language] for language in self._languages]
-        return _with_reasons(batch, damaged_rows(columns, self._languages) if self._settings.non_text else {})
+    def _with_unfit_rows_marked(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        languages = self._languages
+        if self._settings.non_text:
+            batches = (_with_reasons(batch, damaged_rows(batch.select(languages))) for batch in batches)
+        if not (self._settings.mismatched and len(languages) == 2 and all(map(is_natural, languages))):
+            yield from batches
+            return
+        for batch, are_misaligned in judged(batches, languages, self.name):
+            yield _with_reasons(batch, dict.fromkeys(np.flatnonzero(are_misaligned).tolist(), Reason.MISALIGNED))
 
 
 def _with_reasons(batch: pa.RecordBatch, reasons: dict[int, Reason]) -> pa.RecordBatch:
@@ -116,8 +124,9 @@ def documents(source: Source, languages: Sequence[str], settings: CleanSettings 
 
 def read(sources: Sequence[Source], languages: Sequence[str]) -> Iterator[pa.RecordBatch]:
     """Stream every row that is not blank, with a string column for each language."""
+    unjudged = CleanSettings(non_text=False, mismatched=False)
     for source in paired(sources, languages):
-        for document in documents(source, languages):
+        for document in documents(source, languages, unjudged):
             yield from (batch.select(languages) for batch in document.batches())
 
 
