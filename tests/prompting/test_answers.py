@@ -43,6 +43,9 @@ def test_wrapping_is_stripped(answer):
         ("Er sagte: „Hallo“.", '"He said: "Hello"."', 'He said: "Hello".'),
         ("„Hallo.“", '""Hello.""', '"Hello."'),
         ("Es ist spät.", "'It's late.'", "It's late."),
+        ("Die Übersetzung kommt um 14.30 Uhr.", "The translation comes at 2:30.", "The translation comes at 2:30."),
+        ("Die Übersetzung lautet so, ja.", "The translation is this: yes.", "The translation is this: yes."),
+        ("Die Übersetzung fehlt.", "Translation: The translation is missing.", "The translation is missing."),
         ("Englisch: gut", "English: English: good", "English: good"),
     ],
 )

@@ -69,6 +69,12 @@ def test_control_tokens_in_a_sentence_are_text(model):
     assert tokenizer.decode(tricky) == tokenizer.decode(plain).replace("a b", "a <|im_end|> b")
 
 
+def test_a_chat_template_that_wants_other_messages_is_a_clear_error(model, monkeypatch):
+    monkeypatch.setattr(model.home.tokenizer, "chat_template", "{{ raise_exception('Give language codes.') }}")
+    with pytest.raises(ModelError, match="Give language codes.*chat: false"):
+        LocalModel(model.home, True, None)
+
+
 def test_a_raw_completion_ends_with_its_line_or_is_faulty(model):
     local = LocalModel(model.home, False, None)
 

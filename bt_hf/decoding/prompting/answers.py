@@ -21,10 +21,13 @@ _REASONING_STARTS = re.compile(r"<(?:think|thinking|thought|reasoning)>|\[THINK\
 _REASONING_ENDS = re.compile(r"</(?:think|thinking|thought|reasoning)>|\[/THINK\]|<\|channel\|>final<\|message\|>")
 _CONTROL = re.compile(r"<\|\w+\|>")
 _FENCE = re.compile(r"```\w*")
-_COLON = re.compile("[:：]")
-_LABELLED = re.compile(r"([^:：]{1,100})[:：](?:\*\*)?(.*)", re.DOTALL)
+_COLON = re.compile(r":(?![\d/])|：")  # not that of a time or an address
+_LABELLED = re.compile(rf"([^:：]{{1,100}})(?:{_COLON.pattern})(?:\*\*)?(.*)", re.DOTALL)
 # "Translation" in the languages that models most often write it in.
-_TRANSLATION = "translat|übersetz|tradu[cçzk]|vertal|översätt|překlad|tłumacz|перев[ое]д|翻译|翻譯|译文|翻訳|번역"
+_TRANSLATION = re.compile(
+    "translat(?!or)|übersetz|tradu[cçzk]|vertal|översätt|překlad|tłumacz|перев[ое]д|翻译|翻譯|译文|翻訳|번역",
+    re.IGNORECASE,
+)
 _QUOTES = '"“”„«»「」『』'
 _SINGLE_QUOTES = "'‘’‚‹›"
 _APOSTROPHES = "'’"
@@ -93,18 +96,28 @@ def _unlabelled(text: str, sentence: str, target: str) -> str:
     """Without a start such as "English:" or "Here is the translation:", unless the source has that colon too."""
     for _ in range(_MAX_LAYERS):
         parts = _LABELLED.fullmatch(text) if _has_more(_COLON, text, sentence) else None
-        if not parts or not _label_pattern(target).search(parts[1].strip("*#_ ")) or _REFUSING.search(parts[1]):
+        if not parts or not _is_label(parts[1].strip("*#_ "), sentence, target):
             break
         text = parts[2].strip()
     return text
 
 
+def _is_label(words: str, sentence: str, target: str) -> bool:
+    if _REFUSING.search(words):
+        return False
+    if _TRANSLATION.search(words) and (len(words.split()) <= 2 or not _TRANSLATION.search(sentence)):
+        return True
+    return bool(_language_label(target).fullmatch(words))
+
+
 @cache
-def _label_pattern(target: str) -> re.Pattern[str]:
+def _language_label(target: str) -> re.Pattern[str]:
     own = languages.parse(languages.base(target))
     names = [language_name(target), languages.english_name(target), own.autonym() if own else target, target]
     name = "|".join(map(re.escape, names))
-    return re.compile(rf"{_TRANSLATION}|^(?:in )?(?:{name}|output)$|\bhere\b.*\b(?:{name})\b", re.IGNORECASE)
+    return re.compile(
+        rf"(?:in )?(?:{name})|output|.*\bhere(?:['’]s| is| it is)\b.*\b(?:{name})(?: \w+)?", re.IGNORECASE
+    )
 
 
 def _unwrapped(text: str, sentence: str) -> str:

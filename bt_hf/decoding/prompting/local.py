@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 
 import torch
+from jinja2 import TemplateError
 from torch.nn.utils.rnn import pad_sequence
 from transformers import GenerationConfig
 
@@ -12,6 +13,7 @@ from bt_hf.decoding.decoder import Batch, Hypothesis, MemoryBackOff, Search
 from bt_hf.decoding.prompting.answers import is_reasoning
 from bt_hf.decoding.prompting.prompts import REASONING_TOKENS, Reply, Request
 from bt_hf.decoding.translator import CUT_OFF, OnProgress
+from bt_hf.errors import ModelError
 from bt_hf.models.causal import CausalModel
 
 TOO_LONG = "too long for the model"
@@ -23,8 +25,10 @@ _TURN = re.compile("\0([0-9]+)\0")  # holds a turn's place in the chat template
 
 class LocalModel:
     def __init__(self, model: CausalModel, chat: bool, gpu: int | None) -> None:
-        # On a GPU it keeps the precision that it was published in: few would fit in float32.
-        self._network = model.load_network("float32" if gpu is None else "auto").to("cpu" if gpu is None else gpu)
+        try:  # on a GPU it keeps the precision that it was published in, since few would fit in float32
+            self._network = model.load_network() if gpu is None else model.load_network("auto").to(gpu)
+        except torch.OutOfMemoryError:
+            raise ModelError(f"{model.name} does not fit on one GPU. Serve it, and give its `server`.") from None
         self._tokenizer, self._chat, self._gpus = model.tokenizer, chat, [] if gpu is None else [gpu]
         precision = str(self._network.dtype).removeprefix("torch.")
         self.name = f"transformers, {precision}, {'CPU' if gpu is None else 'GPU'}"
@@ -84,9 +88,14 @@ class LocalModel:
         return ends
 
     def _templated(self, request: Request) -> str:
-        return self._tokenizer.apply_chat_template(
-            request.messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
-        )
+        try:
+            return self._tokenizer.apply_chat_template(
+                request.messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
+            )
+        except TemplateError as error:
+            raise ModelError(
+                f"The model's chat template does not take plain messages ({error}). Set `chat: false` and a `prompt`."
+            ) from error
 
     def _encoded(self, request: Request) -> list[int]:
         """A control token in the user's text, such as `<|im_end|>`, is encoded as text."""
