@@ -24,7 +24,7 @@ class Request:
         return any(languages.same_language(language, new) for new in self.new_languages)
 
     def lacks(self, sources: Iterable[str], targets: Iterable[str]) -> list[str]:
-        """The new languages that are not among the model's codes for their side."""
+        """The new languages that are not among the model's codes for their side, in their script."""
         sides = (self.source, sources), (self.target, targets)
         return [ours for ours, codes in sides if self.is_new(ours) and not _names(codes, ours)]
 
@@ -68,7 +68,13 @@ def language_token(codes: Sequence[str], language: str) -> str:
 def stand_in(codes: Iterable[str], language: str, taken: Collection[str] = ()) -> str:
     """The code from which to learn a language that has none: a near one, or else one in the same script."""
     free = [code for code in codes if code not in taken]
-    return min(free, key=lambda code: languages.distance(language, code))
+    return min(free, key=lambda code: (languages.distance(language, code), not languages.parse(code)))
+
+
+def script_suffix(language: str) -> str:
+    """What OPUS and MADLAD put after a code: `_Latn` for `sr-Latn`, and nothing for a language's usual script."""
+    script = languages.script(language)
+    return "" if script == languages.script(languages.base(language)) else f"_{script}"
 
 
 def t5_direction(config: dict[str, Any], pieces: Iterable[str], request: Request) -> tuple[str, list[str]]:
@@ -77,8 +83,9 @@ def t5_direction(config: dict[str, Any], pieces: Iterable[str], request: Request
         lacks = request.lacks([*codes, *(source for source, _ in _t5_tasks(config))], codes)
         if request.prefix is not None:
             return request.prefix, lacks
-        known = request.target not in lacks
-        return f"<2{language_token(codes, request.target) if known else languages.base(request.target)}>", lacks
+        if request.target in lacks:
+            return f"<2{languages.base(request.target)}{script_suffix(request.target)}>", lacks
+        return f"<2{language_token(codes, request.target)}>", lacks
 
     tasks = _t5_tasks(config)
     direction = languages.base(request.source), languages.base(request.target)
@@ -90,7 +97,7 @@ def t5_direction(config: dict[str, Any], pieces: Iterable[str], request: Request
     # Flan-T5, told apart by its gated layers, carries the first T5's list along but follows any instruction.
     if tasks and config.get("feed_forward_proj", "relu") == "relu":
         seen = [language for task in tasks for language in task]
-        unknown = [ours for ours in (request.source, request.target) if ours not in lacks and not _names(seen, ours)]
+        unknown = [ours for ours in (request.source, request.target) if ours not in lacks and not _includes(seen, ours)]
         if unknown or not lacks:
             shown = ", ".join(f"{first} to {second}" for first, second in tasks)
             raise ModelError(
@@ -113,7 +120,8 @@ def _t5_tasks(config: dict[str, Any]) -> dict[tuple[str, str], str]:
 
 
 def _names(codes: Iterable[str], language: str) -> bool:
-    return any(languages.same_language(code, language) for code in codes)
+    script = languages.script(language)
+    return any(languages.same_language(code, language) and languages.script(code) == script for code in codes)
 
 
 def _includes(codes: Iterable[str], language: str) -> bool:

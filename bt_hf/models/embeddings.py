@@ -30,25 +30,22 @@ def save_with_vocabulary(old: Model, new: Model, start_of: StartOf, folder: Path
     Not `resize_token_embeddings`, which can only append, and which discards an untied T5 head.
     """
     network = load_network(old)
-    config, spare = network.config, new.tokenizer.spare_entries
-    before, after = old.tokenizer, new.tokenizer
-    joint = after.source_pieces is after.target_pieces
+    config, before, after = network.config, old.tokenizer, new.tokenizer
 
     def rebuilt(matrix: torch.Tensor, as_source: bool, noisy: bool = True) -> torch.Tensor:
-        pieces = (
-            (before.source_pieces, after.source_pieces) if as_source else (before.target_pieces, after.target_pieces)
-        )
-        rows = max(pieces[1].values()) + 1 + spare
+        old_pieces = before.source_pieces if as_source else before.target_pieces
+        new_pieces = after.source_pieces if as_source else after.target_pieces
+        rows = max(new_pieces.values()) + 1 + after.spare_entries
         if config.model_type != "marian":  # the others' spare rows are used up first
             rows = max(rows, len(matrix))
-        return _rebuilt(matrix, *pieces, rows, lambda piece: start_of(piece, as_source), noisy)
+        return _rebuilt(matrix, old_pieces, new_pieces, rows, lambda piece: start_of(piece, as_source), noisy)
 
     encoder = network.get_encoder().embed_tokens.weight
     others = [network.get_input_embeddings(), network.get_decoder().embed_tokens, network.get_output_embeddings()]
     for matrix in {encoder, *(layer.weight for layer in others)}:
         matrix.data = rebuilt(matrix.data, as_source=matrix is encoder)
     if hasattr(network, "final_logits_bias"):
-        bias = rebuilt(network.final_logits_bias.T, as_source=joint, noisy=False)
+        bias = rebuilt(network.final_logits_bias.T, as_source=False, noisy=False)
         network.final_logits_bias = bias.T.contiguous()
 
     config.vocab_size = len(encoder)

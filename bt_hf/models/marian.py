@@ -9,7 +9,7 @@ from sentencepiece import SentencePieceProcessor
 
 from bt_hf.errors import ModelError
 from bt_hf.files import read_json
-from bt_hf.models.directions import Request, listed, marian_code, require_declared_languages, stand_in
+from bt_hf.models.directions import Request, listed, marian_code, require_declared_languages, script_suffix, stand_in
 from bt_hf.models.tokenizer import FILLER, RARE_CHARACTERS, TAG, WORD_START, Tokenizer, on_one_line
 from bt_hf.recipe import languages
 
@@ -53,7 +53,9 @@ class MarianTokenizer(Tokenizer):
             raise ModelError(f"it has no language code `{code}`. Its codes: {' '.join(self.codes) or 'none'}.")
         self.head = [self.source_pieces[code]] if code else []
         # A new target's prefix is the code that the model will get, though another one stands in until then.
-        self.prefix = f">>{languages.three_letters(request.target)}<< " if needs_code else f"{code} ".lstrip()
+        if needs_code:
+            code = f">>{languages.three_letters(request.target)}{script_suffix(request.target)}<<"
+        self.prefix = f"{code} ".lstrip()
 
     def encode_sources(self, texts: list[str]) -> list[list[int]]:
         return self._source.encode(texts)

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from bt_hf.errors import ModelError
 from bt_hf.models import spm
 from bt_hf.models.directions import t5_task
 from bt_hf.models.embeddings import Start, save_with_vocabulary
@@ -85,9 +84,7 @@ def _declaration(model: Model) -> tuple[Changes, dict[str, Start]]:
         settings = {key: language for key, language in sides.items() if language in model.lacks}
         if tokenizer.codes and model.target in model.lacks:
             stand_ins[tokenizer.prefix.strip()] = tokenizer.head[0] if tokenizer.head else tokenizer.unk
-    elif not (isinstance(tokenizer, TransformersTokenizer) and tokenizer.can_grow):
-        raise ModelError(f"{model.name} cannot learn a language. Only Marian, T5, NLLB, M2M-100 and mBART models can.")
-    elif tokenizer.has_language_codes:
+    elif isinstance(tokenizer, TransformersTokenizer) and tokenizer.has_language_codes:
         codes = {model.source: tokenizer.pretrained.src_lang, model.target: tokenizer.pretrained.tgt_lang}
         if tokenizer.has_fixed_codes:
             settings[BORROWED_CODES] = tokenizer.borrowed_codes | {new: codes[new] for new in model.lacks}
@@ -103,7 +100,7 @@ def _declaration(model: Model) -> tuple[Changes, dict[str, Start]]:
 
 
 def _nllb_code(language: str) -> str:
-    return f"{languages.three_letters(language)}_{languages.script(language) or 'Zzzz'}"
+    return f"{languages.three_letters(language)}_{languages.script(language) or 'XX'}"
 
 
 def _merges(model: Model, tokenizer: Tokenizer, pairs: pa.Table, language: str, count: int) -> list[Merge]:

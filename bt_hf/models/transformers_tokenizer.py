@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from bt_hf.errors import ModelError
 from bt_hf.models.directions import Request, language_token, stand_in, t5_direction
 from bt_hf.models.tokenizer import RARE_CHARACTERS, Tokenizer, on_one_line
 
@@ -34,11 +35,13 @@ class TransformersTokenizer(Tokenizer):
         self._controls = {*tokenizer.all_special_ids, *language_ids.values(), *self.banned}
         self._model_type = config["model_type"]
 
-        prefix, self.lacks = request.prefix or "", []
+        prefix, self.lacks = request.prefix or "", request.lacks([], [])
         if self.has_language_codes:
             self._choose_codes(request)
         elif self._model_type in T5_TYPES:
             prefix, self.lacks = t5_direction(config, self.source_pieces, request)
+        if self.lacks and not self._can_grow:
+            raise ModelError("only Marian, T5, NLLB, M2M-100 and mBART models can learn `new_languages`.")
         self.prefix = f"{prefix.strip()} ".lstrip()
 
         before, self.tail = self._around_text(tokenizer(text="a").input_ids)
@@ -63,8 +66,8 @@ class TransformersTokenizer(Tokenizer):
 
     def _choose_codes(self, request: Request) -> None:
         tokenizer, borrowed = self.pretrained, self.borrowed_codes
-        own = tokenizer.lang_code_to_id if self.has_fixed_codes else tokenizer.extra_special_tokens
-        code_of = {str(code): str(code) for code in own if code not in borrowed.values()} | borrowed
+        own = tokenizer.lang_code_to_id if self.has_fixed_codes else tokenizer.all_special_tokens
+        code_of = {code: code for code in own if code not in borrowed.values()} | borrowed
         self.lacks = request.lacks(code_of, code_of)
         known = [language for language in (request.target, request.source) if language not in self.lacks]
         chosen = {language: code_of[language_token(list(code_of), language)] for language in known}
@@ -76,10 +79,10 @@ class TransformersTokenizer(Tokenizer):
         # mBART-25's class splits at every kind of space, and no other class can place its language codes.
         if character.isspace() and self._class_name == "MBart":
             return False
-        return self.can_grow and super().can_add(character)
+        return self._can_grow and super().can_add(character)
 
     @cached_property
-    def can_grow(self) -> bool:
+    def _can_grow(self) -> bool:
         return self._model_type in (*T5_TYPES, "m2m_100", "mbart") and self._class_name in _GROWING_CLASSES
 
     @property

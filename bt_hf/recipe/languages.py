@@ -13,6 +13,7 @@ _UNUSUAL_CODES = {"pob": "pt-BR", "jap": "ja", "ns": "nso"}
 _USUAL_VARIETIES = {"nb": "no", "pbt": "ps", "quy": "qu", "fuv": "ff"}
 # Groups whose English name does not end in "languages". In OPUS, `taw` is the Tai family.
 _FAMILIES = {"bh", "cpe", "cpf", "cpp", "crp", "euq", "him", "hyx", "jpx", "qwe", "taw", "zhx", "zxx"}
+_NO_REGION = "_XX"  # as in mBART's `en_XX`
 _UNRELATED = 1_000  # further than any two tags are
 _SCRIPTS_WITHOUT_SPACES = {"Hans", "Hant", "Jpan", "Thai", "Laoo", "Khmr", "Mymr", "Tibt"}
 
@@ -20,7 +21,7 @@ _SCRIPTS_WITHOUT_SPACES = {"Hans", "Hant", "Jpan", "Thai", "Laoo", "Khmr", "Mymr
 @cache
 def parse(code: str) -> Language | None:
     """The language that a code names, or None if it names none."""
-    code = code.strip().removesuffix("_XX")  # mBART's "no region"
+    code = code.strip().removesuffix(_NO_REGION)
     try:
         language = Language.get(_UNUSUAL_CODES.get(code, code)).prefer_macrolanguage()
     except LanguageTagError:
@@ -31,7 +32,7 @@ def parse(code: str) -> Language | None:
 def base(code: str) -> str:
     """The shortest code of the language, without script or region. An unknown code stays as it is."""
     language = parse(code)
-    name = language.language if language and language.language else code.strip().lower()
+    name = language.language if language and language.language else code.strip().removesuffix(_NO_REGION).lower()
     return _USUAL_VARIETIES.get(name, name)
 
 

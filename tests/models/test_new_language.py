@@ -2,10 +2,13 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.nn.functional import cosine_similarity
+from transformers import AutoTokenizer, BartConfig
 
 from bt_hf.errors import ModelError
 from bt_hf.models import Model, resolve_model
 from bt_hf.models.alignment import translations
+from bt_hf.models.network import load_network
 from bt_hf.models.new_language import save_with_languages
 from tests.families import FAMILIES, TEXT
 from tests.models.test_vocabulary import assert_converts, assert_whole_in_plain_transformers
@@ -76,6 +79,36 @@ def test_an_undeclared_language_is_refused_with_the_setting_that_teaches_it(fami
     with pytest.raises(ModelError, match=r"new_languages: \[cv\]"):
         resolve_model(folder, "cv", "hsb", new_languages=["hsb"])
     assert resolve_model(folder, "en", "de", new_languages=["de"]).lacks == []
+
+
+@pytest.mark.parametrize(
+    ("family", "language"), [("nllb", "sr-Latn"), ("m2m100", "sr-Latn"), ("marian", "nl-Cyrl"), ("nllb", "elvish")]
+)
+def test_a_new_script_or_a_language_with_no_standard_code_gets_its_own(family_model, family, language, tmp_path):
+    model = resolve_model(str(family_model(family).folder), "en", language, new_languages=[language])
+    assert model.lacks == [language]
+    save_with_languages(model, pa.table({"en": LINES["en"], language: LINES["hsb"]}), 1, tmp_path)
+    assert Model.open("taught", tmp_path, "en", language, new_languages=[language]).lacks == []
+
+
+def test_another_family_says_that_it_cannot_learn_a_language(family_model, tmp_path):
+    AutoTokenizer.from_pretrained(family_model("t5").folder).save_pretrained(tmp_path)
+    BartConfig().save_pretrained(tmp_path)
+    with pytest.raises(ModelError, match="only Marian, T5"):
+        Model.open("bart", tmp_path, "en", "hsb", new_languages=["hsb"])
+
+
+def test_a_new_piece_starts_near_the_old_targets_word_for_it(shared, tmp_path):
+    model = resolve_model(str(shared / "models/captions-en-de"), "en", "cs", new_languages=["cs"])
+    lines = {
+        side: (shared / f"data/czech/bitext.{side}").read_text("utf-8").splitlines()[:400] for side in ("en", "cs")
+    }
+    save_with_languages(model, pa.table(lines), 1, tmp_path)
+    after = model.trained_into(tmp_path, "after")
+    old, new = (load_network(each).get_output_embeddings().weight for each in (model, after))
+    for czech, german in [("▁muž", "▁Mann"), ("▁pes", "▁Hund"), ("▁žena", "▁Frau")]:
+        nearest = cosine_similarity(old, new[after.tokenizer.target_pieces[czech]]).argmax()
+        assert nearest == model.tokenizer.target_pieces[german]
 
 
 @given(st.permutations(range(12)))

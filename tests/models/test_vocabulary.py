@@ -107,17 +107,23 @@ def test_real_opus_layouts_grow_and_convert(shared, tmp_path, name):
     assert_converts(after, tmp_path / "converted")
 
 
-def test_a_trained_model_translates_as_before(shared, tmp_path):
-    before = resolve_model(str(shared / "models/captions-en-de"), "en", "de")
-    files = [shared / "data" / name for name in ("czech/dev.cs", "scripts/ntrex.zh", "captions/dev.en")]
+@pytest.mark.parametrize("name", ["captions", "t5-small"])
+def test_a_trained_model_translates_as_before(shared, tmp_path, name):
+    before = resolve_model(
+        str(shared / "models/captions-en-de") if name == "captions" else f"google-t5/{name}", "en", "de"
+    )
+    files = [shared / "data" / file for file in ("czech/dev.cs", "scripts/ntrex.zh", "captions/dev.en")]
     czech, chinese, english = (file.read_text(encoding="utf-8").splitlines() for file in files)
-    after = extended(before, tmp_path, targets=[*czech, *chinese, *TARGETS])
+    after = extended(before, tmp_path / "after", targets=[*czech, *chinese, *TARGETS])
     assert len(after.tokenizer.target_pieces) > len(before.tokenizer.target_pieces) + 1_000
+    assert_whole_in_plain_transformers(after, SOURCES, [*TARGETS, *czech[:50]])
+    assert_converts(after, tmp_path / "converted")
 
     def translations(model):
-        plain, network = AutoTokenizer.from_pretrained(model.folder), load_network(model)
-        found = network.generate(**plain(english[:30], padding=True, return_tensors="pt"), num_beams=1, max_length=40)
-        return plain.batch_decode(found, skip_special_tokens=True)
+        plain, tokenizer = AutoTokenizer.from_pretrained(model.folder), model.tokenizer
+        inputs = plain([tokenizer.prefix + line for line in english[:16]], padding=True, return_tensors="pt")
+        found = load_network(model).generate(**inputs, num_beams=1, max_length=24, suppress_tokens=tokenizer.banned)
+        return tokenizer.decode(found.tolist())
 
     assert translations(after) == translations(before)
 
