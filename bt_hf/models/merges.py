@@ -47,9 +47,9 @@ def learn_merges(
 
 
 def _within_a_word(left: str, right: str) -> bool:
-    return (left == WORD_START or _is_letter(left[-1])) and _is_letter(right[0])
+    return (left == WORD_START or is_letter(left[-1])) and is_letter(right[0])
 
 
-def _is_letter(character: str) -> bool:
+def is_letter(character: str) -> bool:
     """With the vowel signs and accents that combine with letters."""
     return unicodedata.category(character)[0] in "LM"

@@ -14,7 +14,7 @@ from bt_hf.models import spm
 from bt_hf.models.directions import t5_task
 from bt_hf.models.embeddings import Start, save_with_vocabulary
 from bt_hf.models.marian import MarianTokenizer
-from bt_hf.models.merges import Merge, learn_merges
+from bt_hf.models.merges import Merge, is_letter, learn_merges
 from bt_hf.models.model import Model
 from bt_hf.models.piece_starts import aligned_pieces, piece_start
 from bt_hf.models.tokenizer import Tokenizer
@@ -31,6 +31,10 @@ def save_with_languages(model: Model, bitext: pa.Table, seed: int, folder: Path)
     declaration, code_starts = _declaration(model)
     characters = {language: _characters(bitext[language]) for language in (model.source, model.target)}
     additions = missing_characters(model, *characters.values())
+    if model.source in model.lacks:
+        # Its letters are learnt within its words, which are to be translated however rare a letter is.
+        letters = set(filter(is_letter, characters[model.source]))
+        additions = replace(additions, rare=tuple(c for c in additions.rare if c not in letters))
     settings = {**declaration.settings, **additions.settings(model.tokenizer)}
     sides = {model.source: SideChanges(additions.source), model.target: SideChanges(additions.target)}
     sample = bitext.take(np.random.default_rng(seed).permutation(len(bitext))[:_PAIRS_SAMPLED])

@@ -47,7 +47,9 @@ def test_a_model_gets_the_pieces_of_a_new_language_and_declares_it(family_model,
         assert_converts(after, tmp_path / "converted")
     if target == "hsb" and family != "marian-separate":
         assert len(after.tokenizer.encode_targets(LINES["hsb"])[0]) < len(LINES["hsb"][0]) / 2
-    if source == "en":
+    if source != "en":
+        assert after.tokenizer.rare_characters.isdisjoint("".join(LINES[source]))
+    else:
         assert after.tokenizer.encode_sources(LINES["en"]) == before.tokenizer.encode_sources(LINES["en"])
 
 
