@@ -5,10 +5,8 @@ from itertools import islice, pairwise
 from statistics import fmean
 
 from bt_hf.corpus import join_sentences, split_sentences
-from bt_hf.corpus.spans import may_hold_spans
 from bt_hf.decoding.alignment import Alignment
 from bt_hf.decoding.decoder import BEAM, GREEDY, Search
-from bt_hf.decoding.masking import with_spans_as_words
 from bt_hf.decoding.protection import translate_protected
 from bt_hf.decoding.tags import TaggedLine
 from bt_hf.decoding.translator import OnProgress, Translation, Translator, in_units
@@ -25,9 +23,7 @@ def translate_lines(
     """Line for line, but a sentence at a time, because models drop sentences from longer input."""
     tagged = {row: found for row, line in enumerate(lines) if "<" in line and (found := TaggedLine(line)).has_tags}
     by_line = [
-        _sentences(tagged[row].bare, translator.source, tagged[row].breaks)
-        if row in tagged
-        else _sentences(line, translator.source)
+        _bare_sentences(tagged[row], translator.source) if row in tagged else split_sentences(line, translator.source)
         for row, line in enumerate(lines)
     ]
     sentences = [sentence.strip() for line in by_line for sentence in line]
@@ -58,17 +54,14 @@ def joined(parts: list[Translation], language: str) -> Translation:
     )
 
 
-def _sentences(line: str, language: str, breaks: Sequence[int] = ()) -> list[str]:
-    """Each with the space that follows it, so that together they are the line."""
-    if not line.strip():
-        return [line]
-    text = with_spans_as_words(line) if may_hold_spans(line) else line
-    starts = []
-    for at, end in pairwise([0, *breaks, len(text)]):
+def _bare_sentences(line: TaggedLine, language: str) -> list[str]:
+    """Each with the space that follows it, so that together they are the line without its tags."""
+    text, starts = line.bare, []
+    for at, end in pairwise([0, *line.breaks, len(text)]):
         for sentence in filter(None, map(str.strip, split_sentences(text[at:end], language))):
             starts.append(at := text.index(sentence, at))
             at += len(sentence)
-    return [line[start:end] for start, end in pairwise([0, *starts[1:], len(line)])]
+    return [text[start:end] for start, end in pairwise([0, *starts[1:], len(text)])]
 
 
 def _spaced_pairs(sentences: list[str], parts: list[Translation], language: str) -> list[tuple[str, str]]:
@@ -76,7 +69,8 @@ def _spaced_pairs(sentences: list[str], parts: list[Translation], language: str)
     pairs = []
     for number, (sentence, part) in enumerate(zip(sentences, parts, strict=True), start=1):
         before, after = sentence.removesuffix(sentence.lstrip()), sentence.removeprefix(sentence.rstrip())
-        if number < len(sentences) and (after or sentence[-1] > "\x7f"):  # a paragraph's tag needs no space
+        # A sentence that ends at a paragraph's tag needs no space. One that ends with 。 may need one.
+        if number < len(sentences) and (after or not sentence[-1].isascii()):
             after = join_sentences([".", "."], language).strip(".")
         pairs.append((sentence, before + part.text + after if sentence.strip() else sentence))
     return pairs

@@ -15,7 +15,7 @@ _IN_WORD = regex.compile(WORD_CHARACTER)
 # Bullets and emoji at either end of a sentence play no part in its grammar.
 _ORNAMENT = regex.compile(r"[\p{So}\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Cf}\ufe0f\s*•‣⁃·>]+")
 # Models may write X1 as "X 1" or "x1".
-_STAND_IN = r"( ?)(?:(?<![A-Z]){} ?|(?<![^\W\d]){})({})(?![0-9])( ?)"
+_STAND_IN = r"( ?)(?:(?<![A-Z]){} ?|(?<![^\W\d]){})([1-9][0-9]{{0,8}})(?![0-9])( ?)"
 _SUFFIX = re.compile(r"(?:[a-z]{1,2}\b)?")  # as in "%ds" or "{n}th"
 _SHORTEST_RESTORED_WORD = 4  # a shorter one may be another word in the target language
 
@@ -45,7 +45,7 @@ class MaskedSentence:
             _Hidden(start, end, _in_word(sentence, start - 1), _in_word(sentence, end)) for start, end in ranges
         ]
         self._mark = _unused_mark(sentence)
-        self._stand_in = re.compile(_STAND_IN.format(self._mark, self._mark.lower(), _up_to(len(ranges) + 1)))
+        self._stand_in = re.compile(_STAND_IN.format(self._mark, self._mark.lower()))
 
     def text(self, left_out: Collection[int] = ()) -> str:
         """What the model reads. Some spans may be left out altogether."""
@@ -56,7 +56,7 @@ class MaskedSentence:
         return set(range(len(self._hidden))) - {int(match[2]) - 1 for match in self._stand_in.finditer(translation)}
 
     def restore(self, translation: str) -> str:
-        translation = self._with_first_spellings(translation)
+        translation = self._with_own_spellings(translation)
         if self._hidden:
             translation = self._unmasked(self._with_stand_ins(translation, self.lost_in(translation)))
         return self._sentence[: self._start] + translation + self._sentence[self._end :]
@@ -91,30 +91,27 @@ class MaskedSentence:
         alignment = Alignment([(source, translation)])
         text, at = "", 0
         for place, number in sorted((alignment.point(places[number]), number) for number in lost):
-            text += translation[at:place]
-            start, end, *_ = self._hidden[number]
-            spaced_left = self._sentence[start - 1 : start].isspace() or _in_word(text, len(text) - 1)
-            spaced_right = self._sentence[end : end + 1].isspace() and not text
-            text += " " if text and spaced_left and not text.endswith(" ") else ""
-            text += f"{self._mark}{number + 1}"
-            following = translation[place : place + 1]
-            text += " " if _in_word(following, 0) or (spaced_right and following.strip()) else ""
-            at = place
+            text, at, start = text + translation[at:place], place, self._hidden[number].start
+            if text[-1:].strip() and (self._sentence[start - 1 : start] == " " or _in_word(text, len(text) - 1)):
+                text += " "
+            text += f"{self._mark}{number + 1}{' ' if _in_word(translation, place) else ''}"
         return text + translation[at:]
 
     def _unmasked(self, translation: str) -> str:
         waiting = dict(enumerate(self._hidden, start=1))
 
         def original(match: re.Match[str]) -> str:
+            if int(match[2]) > len(self._hidden):
+                return match[0]
             span = waiting.pop(int(match[2]), None)
-            if span is None:  # doubled or made up
+            if span is None:  # doubled
                 return match[1] and match[3]
             before, after = "" if span.joins_left else match[1], "" if span.joins_right else match[3]
             return before + self._sentence[span.start : span.end] + after
 
         return self._stand_in.sub(original, translation)
 
-    def _with_first_spellings(self, translation: str) -> str:
+    def _with_own_spellings(self, translation: str) -> str:
         """A respelled word that the model only copied gets its own spelling again."""
         originals = {
             word.lower(): self._sentence[start:end]
@@ -129,16 +126,11 @@ class MaskedSentence:
         return re.sub(r"\w+", original, translation) if originals else translation
 
 
-def _blanked(text: str, ranges: Iterable[tuple[int, int]], filler: str = " ") -> str:
+def _blanked(text: str, ranges: Iterable[tuple[int, int]]) -> str:
     characters = list(text)
     for start, end in ranges:
-        characters[start:end] = filler * (end - start)
+        characters[start:end] = " " * (end - start)
     return "".join(characters)
-
-
-def with_spans_as_words(text: str) -> str:
-    """The text with capital letters in place of its spans, so that no sentence seems to end inside one."""
-    return _blanked(text, [(span.start, span.end) for span in find_spans(text) if span.kind != "emoji"], "X")
 
 
 def _merged(ranges: list[tuple[int, int]], sentence: str) -> list[tuple[int, int]]:
@@ -155,11 +147,6 @@ def _merged(ranges: list[tuple[int, int]], sentence: str) -> list[tuple[int, int
 def _end_with_suffix(span: Span, sentence: str) -> int:
     suffix = _SUFFIX.match(sentence, span.end)
     return suffix.end() if suffix and span.kind == "placeholder" and span.text[0] != "\\" else span.end
-
-
-def _up_to(number: int) -> str:
-    """A pattern for the numbers that have no more digits than this one."""
-    return f"[1-9][0-9]{{0,{len(str(number)) - 1}}}"
 
 
 def _in_word(text: str, at: int) -> bool:

@@ -41,7 +41,7 @@ class TaggedLine:
         open_elements, bare, at = [self._root], "", 0
         for number, tag in enumerate(tags):
             is_lone, is_block = number not in partners and number not in closers, _BLOCKS.fullmatch(_name(tag))
-            if is_lone and not is_block and _stands_for_a_word(tag, line):
+            if is_lone and _stands_for_a_word(tag, line):
                 continue
             bare, at = bare + line[at : tag.start], tag.end
             if number in closers:

@@ -1,5 +1,6 @@
 """What to do about characters that a model would lose: respell their word, or copy it."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 
@@ -46,10 +47,11 @@ class Unreadable:
 
     def __init__(self, texts: Iterable[str], language: str, would_lose: Callable[[str], bool]) -> None:
         self._would_lose, self._language = would_lose, base(language)
-        self._characters = frozenset(filter(would_lose, set("".join(texts))))
+        lost = "".join(sorted(filter(would_lose, set("".join(texts)))))
+        self._pattern = re.compile(f"[{re.escape(lost)}]") if lost else None
 
     def occurs_in(self, text: str) -> bool:
-        return bool(self._characters) and not self._characters.isdisjoint(text)
+        return bool(self._pattern and self._pattern.search(text))
 
     def to_copy(self, sentence: str) -> Iterator[tuple[int, int]]:
         """The start and end of each name, unit and sign that has no spelling that the model can read."""
@@ -85,7 +87,10 @@ class Unreadable:
             yield " " if word.isspace() else ""
         elif word in _PLAIN_PUNCTUATION:
             yield _PLAIN_PUNCTUATION[word]
-        elif word == word.lower() and word[0].isalpha():
+        elif word.islower() or unicodedata.bidirectional(word[0]) in (
+            "R",
+            "AL",
+        ):  # Hebrew and Arabic need no vowel marks
             yield "".join(_unaccented(letter) if self._would_lose(letter) else letter for letter in word)
         # Here a capital does not show a name. English has no capitals of its own that a model could lack.
         elif self._language in _CAPITALISE_NOUNS or (self._language != "en" and (is_first or word.isupper())):
