@@ -80,7 +80,7 @@ def test_no_search_outputs_unknown(toy, engine, tmp_path):
         assert [found.text for found in translator.translate(lines, GREEDY, 0)] == toy.lines("dev.yy")[:4]
 
 
-def test_the_shortlist_cuts_the_decoder_and_changes_no_translation(shared):
+def test_the_shortlist_cuts_the_decoder_and_changes_no_greedy_translation(shared):
     model = resolve_model(str(shared / "models/captions-de-en"), "de", "en")
     lines = (shared / "data/captions/dev.de").read_text().splitlines()[:60]
     sizes, outputs = [], []

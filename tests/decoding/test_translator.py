@@ -1,4 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from threading import Barrier
 
 import psutil
 import pytest
@@ -39,6 +41,28 @@ def test_samples_do_not_depend_on_the_number_of_cores(toy):
     assert one == sample(cores=2)
     assert one[:50] != one[50:100]  # batches do not repeat each other's random numbers
     assert not workers()
+
+
+def test_ranks_make_the_same_calls_and_get_what_one_process_gets(shared):
+    model = resolve_model(str(shared / "models/captions-en-de"), "en", "de")
+    lines = ["A <b>dog</b> runs.", "A man in a {color} shirt.", "7", "A girl sings.", "Two men sit at a café."]
+    barrier, slots = Barrier(2, timeout=30), [None, None]
+
+    class ThreadRanks(Ranks):
+        def gather(self, value):
+            slots[self.index] = value
+            barrier.wait()
+            values = list(slots)
+            barrier.wait()
+            return values
+
+    def sample(ranks):
+        with closing(Seq2SeqTranslator(Engines(model, ranks))) as translator:
+            return translate_lines(translator, lines, Search(sample_from=10), seed=2)
+
+    alone = sample(Ranks())
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(sample, [ThreadRanks(0, 2), ThreadRanks(1, 2)])) == [alone, alone]
 
 
 def test_lines_stay_aligned_and_keep_all_their_sentences(shared):
