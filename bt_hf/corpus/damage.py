@@ -21,7 +21,7 @@ _MARKED_SHARE = 0.2
 _FINAL_STOP = re.compile(r"[^ .]( ?)[.。]$")
 _DETACHED_SHARE = 0.9
 _KEY = r"^[A-Za-z][A-Za-z0-9-]+(?:[._][A-Za-z0-9-]{2,}|_[0-9])+$|^[a-z]{2,}(?:[A-Z][a-z0-9]+)+$"
-_NUMBER_OR_KEY = re.compile(rf"^[\d.:_-]+$|{_KEY}")
+_NUMBER_OR_KEY = rf"^[\d.:_-]+$|{_KEY}"
 _MIN_ROWS = 3
 _LOSSES = {LOST_CODE: Reason.LOST_CODE, "\ufffd": Reason.LOST_CHARACTER}
 
@@ -30,16 +30,13 @@ def damaged_rows(texts: pa.RecordBatch) -> dict[int, Reason]:
     """The reason to drop each row that has one. The batch has a column for each language."""
     columns, languages = texts.columns, texts.column_names
     reasons = {}
-    for column in columns:
+    for column, language in zip(columns, languages, strict=True):
         for row in np.flatnonzero(matches(column, "|".join([*_LOSSES, _SUBWORD_MARK]))).tolist():
             text = column[row].as_py()
             reasons[row] = next((reason for mark, reason in _LOSSES.items() if mark in text), Reason.TOKENIZED)
-    if len(columns) == 2 and all(map(is_natural, languages)):
-        for column, other in (columns, columns[::-1]):
-            for row in np.flatnonzero(matches(column, _KEY)).tolist():
-                # A name such as "eBay" or "setup.exe" stands in its translation too.
-                if other[row].as_py() and column[row].as_py().lower() not in other[row].as_py().lower():
-                    reasons[row] = Reason.KEY
+        for row in np.flatnonzero(matches(column, _KEY)).tolist() if is_natural(language) else ():
+            if _is_key(column[row].as_py(), [other[row].as_py() for other in columns if other is not column]):
+                reasons[row] = Reason.KEY
     return reasons
 
 
@@ -53,21 +50,21 @@ def refuse_damaged(sample: Sequence[Row], languages: Sequence[str], name: str) -
                 "own tokenizer, and would learn to write so. Give the text as it was before Moses or BPE, or undo "
                 f"them with `sed 's/@@ //g'` and `sacremoses detokenize`. {WAY_OUT}"
             )
-    if len(languages) == 2 and all(map(is_natural, languages)):
-        for side, language in enumerate(languages):
-            keys = [
-                row[side] for row in sample if _NUMBER_OR_KEY.match(row[side]) and _is_words(row[1 - side], row[side])
-            ]
-            if len(keys) >= max(_MIN_ROWS, len(sample) / 2):
-                raise CorpusError(
-                    f"{name}: the `{language}` side holds message keys or ids, such as {keys[0]!r}, and not "
-                    f"{english_name(language)} text. Export the catalogue with its source texts, or for a table "
-                    f"set `columns`. {WAY_OUT}"
-                )
+        suspects = (row for row in sample if re.match(_NUMBER_OR_KEY if len(row) == 2 else _KEY, row[side]))
+        keys = [row[side] for row in suspects if _is_key(row[side], [*row[:side], *row[side + 1 :]])]
+        if is_natural(language) and len(keys) >= max(_MIN_ROWS, len(sample) / 2):
+            raise CorpusError(
+                f"{name}: the `{language}` side holds message keys or ids, such as {keys[0]!r}, and not "
+                f"{english_name(language)} text. Export the catalogue with its source texts, or for a table "
+                f"set `columns`. {WAY_OUT}"
+            )
 
 
-def _is_words(text: str, key: str) -> bool:
-    return bool(text) and key not in text and not _NUMBER_OR_KEY.match(text)
+def _is_key(candidate: str, translations: Sequence[str]) -> bool:
+    """A key is translated by words, while a number or a name such as "setup.exe" stands in its translation too."""
+    return all(
+        text and candidate.lower() not in text.lower() and not re.match(_NUMBER_OR_KEY, text) for text in translations
+    )
 
 
 def _tokenized_example(texts: Sequence[str], language: str) -> str | None:

@@ -13,7 +13,9 @@ from bt_hf.errors import CorpusError
 from bt_hf.recipe.sources import Source
 
 _MAX_MEMBERS = 100_000
-_PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|notice|citation|changelog|info)([._-].*)?", re.IGNORECASE)
+_PAPERWORK = re.compile(
+    r"(readme|licen[cs]e|copying|citation|changelog|_about)(\.(txt|md|rst))?", re.IGNORECASE
+)
 _TEST_SPLITS = {"dev", "val", "valid", "validation", "devtest", "test"}
 
 
@@ -63,12 +65,15 @@ def _may_be_text(path: Path) -> bool:
 
 
 def _in_split(root: Path, files: list[File], split: str | None) -> list[File]:
-    words = [set(re.split(r"[-_./\\]", str(file.path.relative_to(root)))) for file in files]
-    wanted = set(re.split(r"[-_./\\]", split or "train"))
-    in_split = [file for file, names in zip(files, words, strict=True) if wanted <= names]
+    """A dataset's Parquet files all name their splits. Among other files, only dev and test sets may do so."""
+
+    def words(file: File) -> list[str]:
+        return re.split(r"[-./\\]" if split and "_" in split else r"[-_./\\]", str(file.path.relative_to(root)))
+
+    in_split = [file for file in files if (split or "train") in words(file)]
     if split or (in_split and in_split[0].path.suffix == ".parquet"):
         return in_split
-    return [file for file, names in zip(files, words, strict=True) if not (in_split and names & _TEST_SPLITS)]
+    return [file for file in files if not in_split or _TEST_SPLITS.isdisjoint(words(file))]
 
 
 def _by_language(root: Path, files: list[File], source: Source, languages: Sequence[str]) -> list[Part]:

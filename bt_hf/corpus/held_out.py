@@ -9,13 +9,14 @@ from bt_hf.corpus.characters import Characters
 from bt_hf.corpus.lines import normalize
 from bt_hf.corpus.references import language_of
 from bt_hf.corpus.sentences import split_sentences
+from bt_hf.corpus.spans import find_spans
 from bt_hf.recipe.languages import base
 
 _ROWS_AT_ONCE = 10_000
 
 
 class HeldOut:
-    """Held-out lines and their single sentences, compared without case, spacing or punctuation."""
+    """Held-out lines and their single sentences, compared without case, spacing, punctuation or tags."""
 
     def __init__(self, tables: Iterable[pa.Table]) -> None:
         self._keys: dict[str, set[str]] = {}
@@ -48,9 +49,17 @@ def _text_columns(table: pa.RecordBatch | pa.Table) -> Iterator[tuple[str, pa.Ar
 
 
 def _keys(texts: Sequence[str]) -> list[str]:
-    return Characters([_without_case(text) for text in texts]).letters_and_digits()
+    bare = (_without_markup(text) if "<" in text else text for text in texts)
+    return Characters([_without_case(text) for text in bare]).letters_and_digits()
 
 
 def _without_case(text: str) -> str:
     folded = normalize("NFKC", text).casefold().replace("\n", " ")
     return folded.replace("i\u0307", "i").replace("ı", "i")  # Turkish pairs I with ı, and İ with i
+
+
+def _without_markup(text: str) -> str:
+    """Reading leaves XML's escapes in a line that has tags."""
+    markup = [span for span in find_spans(text) if span.kind in ("tag", "entity")]
+    starts, stops = [0, *(span.end for span in markup)], [*(span.start for span in markup), len(text)]
+    return "".join(text[start:stop] for start, stop in zip(starts, stops, strict=True))

@@ -45,6 +45,11 @@ def test_a_folder_and_its_archive_read_alike(layout, write, rows, tmp_path):
         assert rows(path, "de") == [pair[1:] for pair in PAIRS]
 
 
+def test_the_archive_of_tatoeba_pairs(write, rows):
+    files = {"deu.txt": "dog\tHund\tCC-BY 2.0\ncat\tKatze\tCC-BY 2.0", "_about.txt": "Terms of use"}
+    assert rows(write("deu-eng.zip", archive(files))) == PAIRS
+
+
 def test_a_folder_of_text_files(write, rows, tmp_path):
     for name, content in {"2.txt": "Katze", "1.txt": "Hund", "AA/wiki_00": "Maus", ".git/config": "?"}.items():
         write(f"texts/{name}", content)

@@ -1,5 +1,6 @@
 import io
 
+import pyarrow as pa
 import pytest
 
 import bt_hf
@@ -43,3 +44,9 @@ def test_every_reference_is_read_and_held_out(cases, write, pairs):
     ]
     assert len(references(table, "en")) == 1
     assert HeldOut([table]).holds(["Zwei Kinder spielen im Schnee.", "Neu"], "de").tolist() == [True, False]
+
+
+def test_tags_do_not_hide_a_held_out_sentence():
+    held_out = HeldOut([pa.table({"de": ['<g id="1">Salz</g> &amp; Pfeffer', "Guten Tag"]})])
+    lines = ["Salz & Pfeffer", "<b>Guten</b> Tag", "<b>Guten</b> Abend"]
+    assert held_out.holds(lines, "de").tolist() == [True, True, False]

@@ -40,6 +40,7 @@ def test_unambiguous_text_is_read_right(name, cases, rows):
         ("page.de.html", "de", "HTML"),
         ("escaped.tsv", "en de", "tokenized"),
         ("keys.xlf", "en de", "message keys.*action_delete"),
+        ("keys.xlf", "en", "message keys"),
         ("numbered.de.txt", "en de", "numbers or ids"),
     ],
 )
@@ -62,6 +63,7 @@ def test_the_user_can_vouch_for_a_file(cases, rows):
         (gzip.compress(b"text"), "gzip"),
         (b"\n<!doctype HTML>\n<p>Hallo</p>", "HTML page"),
         (b"WEBVTT\n\n00:01.000 --> 00:02.000\nHallo", "subtitles"),
+        (b"1;Ein Hund\n2;Die Katze\n3;Das Pferd", "format: csv"),
         (b"Er kam , sah und ging .\nSie blieb .\nEs regnet .", "tokenized"),
     ],
 )
@@ -86,6 +88,11 @@ def test_lines_of_one_length_with_no_stops_are_not_wrapped(pairs, write, rows):
 def test_line_numbers_are_removed(numbered, pairs, write, rows):
     lines = [numbered.format(number, german) for number, (_, german) in enumerate(pairs, 8)]
     assert rows(write("a.txt", lines), "de") == [pair[1:] for pair in pairs]
+
+
+def test_a_title_or_a_stray_tab_does_not_hide_the_numbers(pairs, write, rows):
+    lines = ["Sätze", *(f"{number}\t{german}" for number, (_, german) in enumerate(pairs)), "6\tJa\tnein"]
+    assert rows(write("a.txt", lines), "de") == [("Sätze",), *(pair[1:] for pair in pairs), ("Ja nein",)]
 
 
 @pytest.mark.parametrize(

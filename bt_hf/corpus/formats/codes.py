@@ -28,7 +28,10 @@ def text_of(element: Element | None, data: Mapping[str, str] | None = None) -> s
     positions = count(1)
 
     def content(parent: Element) -> str:
-        return (parent.text or "") + "".join(inline(child) + (child.tail or "") for child in parent)
+        pieces = [parent.text or ""]
+        for child in parent:
+            pieces += [inline(child), child.tail or ""]
+        return "".join(pieces)
 
     def inline(child: Element) -> str:
         name = local_name(child)
@@ -53,9 +56,9 @@ def _equivalent(code: Element, data: Mapping[str, str]) -> str | None:
         return " "
     if local_name(code) in _PAIRED and not stated and not native.isspace():
         return ""
-    if kinds & _FORMATTING_TYPES or _FORMATTING.fullmatch(native) or len(code):  # it has children if a footnote
+    if kinds & _FORMATTING_TYPES or _FORMATTING.fullmatch(native):
         return ""
-    if not native or any(span.kind == "tag" for span in find_spans(native)):
+    if not native or len(code) or any(span.kind == "tag" for span in find_spans(native)):
         return None
     return html.unescape(native)
 

@@ -38,7 +38,7 @@ def parse(lines: Iterator[str], file: File, languages: Sequence[str]) -> Iterato
         separator = _find_separator(sample, file, languages)
     quoted = file.source.quoted
     if quoted is None:
-        quoted = separator != "\t" or _is_spreadsheet_tsv(sample)
+        quoted = separator != "\t" or is_spreadsheet_tsv(sample)
     split = _quoted_rows if quoted else _bare_rows
     yield from table.read(split(chain(sample, lines), separator, file), languages, file, str(file))
 
@@ -72,7 +72,7 @@ def _find_separator(sample: list[str], file: File, languages: Sequence[str]) -> 
     return best
 
 
-def _is_spreadsheet_tsv(sample: list[str]) -> bool:
+def is_spreadsheet_tsv(sample: list[str]) -> bool:
     """Whether every quote follows CSV's rules, and some make no sense as text."""
     text = "".join(f"{line}\n" for line in sample)
     if '"' not in text or not _SPREADSHEET_TSV.fullmatch(text):

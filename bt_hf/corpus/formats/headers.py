@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bt_hf.corpus.columns import chosen_column, looks_like_code, match_names
-from bt_hf.corpus.formats.cells import Cells, column_of, filled_columns, holds_codes
+from bt_hf.corpus.formats.cells import Cells, column_of, filled_columns, holds_codes, is_sentence
 from bt_hf.recipe.sources import Source
 
 TOP_ROWS = 20  # where a header may be, under titles and export details
-_WORDS_OF_A_SENTENCE = 3
 
 
 class Header(NamedTuple):
@@ -43,13 +42,8 @@ def _is_data(rows: Sequence[Cells], header: Header, languages: Sequence[str]) ->
     if len(filled) == 1:  # a line that says "Text" is a header only where a table can start
         return bool(above and filled_columns(above[-1]))
     alike = [other for other in above if filled_columns(other) == filled]
-    if any(all(_is_sentence(other[column]) for column in header.columns) for other in alike):
+    if any(all(is_sentence(other[column]) for column in header.columns) for other in alike):
         return True
     # In a glossary, "English, Deutsch" follows other terms. Export details end in a colon or a blank row.
     follows_its_like = bool(alike) and alike[-1] is above[-1] and not above[-1][filled[0]].rstrip().endswith(":")
     return follows_its_like and not all(looks_like_code(cells[column]) for column in header.columns)
-
-
-def _is_sentence(cell: str) -> bool:
-    is_unspaced_script = any(character >= "\u0e00" and character.isalpha() for character in cell[:10])
-    return len(cell.split()) >= _WORDS_OF_A_SENTENCE or is_unspaced_script

@@ -50,12 +50,12 @@ def refuse_wrapped(sample: Sequence[str], name: str) -> None:
     breaks = [
         (number, following.lstrip())
         for number, (line, following) in enumerate(pairwise(lines), 1)
-        if following and not _FINISHED.search(line) and _is_full(line, following, width)
+        if following and not _FINISHED.search(line[-10:]) and _is_full(line, following, width)
     ]
     # Headings and captions may lack full stops too, but then the next line starts afresh.
     run_on = [number for number, following in breaks if following[0].islower() or _INNER_STOP.search(following)]
     inner_stops = sum(bool(_INNER_STOP.search(line)) for line in lines)
-    final_stops = sum(bool(_FINISHED.search(line)) for line in lines)
+    final_stops = sum(bool(_FINISHED.search(line[-10:])) for line in lines)
     is_prose = inner_stops + final_stops >= len(lengths) / 5 and any(not line.islower() for line in lines if line)
     if is_prose and len(breaks) >= max(_MIN_BREAKS, len(lengths) / 3) and len(run_on) >= len(breaks) / 2:
         raise CorpusError(

@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 from bt_hf.corpus.columns import chosen_column, looks_like_code, match_names, missing_columns, names_language
 from bt_hf.corpus.files import File, OneLanguageError, Row
-from bt_hf.corpus.formats.cells import Cells, column_of, filled_columns, holds_codes, holds_ids, holds_metadata, is_id
+from bt_hf.corpus.formats.cells import (
+    Cells,
+    column_of,
+    filled_columns,
+    holds_codes,
+    holds_ids,
+    holds_ids_or_credits,
+    holds_labels,
+    is_id,
+    is_sentence,
+)
 from bt_hf.corpus.formats.headers import TOP_ROWS, find_header
 from bt_hf.errors import CorpusError
 from bt_hf.recipe.sources import Source
@@ -83,7 +93,7 @@ def _with_code_columns(rows: Sequence[Cells], languages: Sequence[str]) -> _Layo
     codes = [column for column, cells in columns.items() if holds_codes(cells, languages)]
     if codes:  # the other side's language may be one that was not asked for
         codes = [column for column, cells in columns.items() if column in codes or all(map(looks_like_code, cells))]
-    texts = [column for column, cells in columns.items() if column not in codes and not holds_metadata(cells)]
+    texts = _without_metadata({column: columns[column] for column in columns if column not in codes}, len(codes))
     if len(languages) <= len(codes) == len(texts):
         return _Layout(0, False, max(columns) + 1, texts, codes)
     return None
@@ -106,9 +116,7 @@ def _text_columns(rows: Sequence[Cells], languages: Sequence[str], source: Sourc
     )
     columns = {column: column_of(rows, column) for column in used}
     if len(used) > len(languages):
-        # A column with few cells comes from stray separators, which must not pass for metadata.
-        most = max(map(len, columns.values()))
-        used = [column for column in used if len(columns[column]) < most / 2 or not holds_metadata(columns[column])]
+        used = _without_metadata(columns, len(languages))
     elif len(used) == 2 and holds_ids(columns[used[0]]) and not any(map(is_id, columns[used[1]][:3])):
         raise OneLanguageError(
             f"{where}: column {used[0] + 1} holds numbers or ids, such as {columns[used[0]][0]!r}, so only one "
@@ -119,11 +127,23 @@ def _text_columns(rows: Sequence[Cells], languages: Sequence[str], source: Sourc
     return used
 
 
+def _without_metadata(columns: dict[int, list[str]], wanted: int) -> list[int]:
+    """While there are too many columns, leave out those that are least like text."""
+    most, left = max(map(len, columns.values()), default=0), list(columns)
+    for is_metadata in (holds_ids_or_credits, holds_labels):
+        if len(left) > wanted:
+            # A column with few cells comes from stray separators, which must not pass for metadata.
+            left = [column for column in left if len(columns[column]) < most / 2 or not is_metadata(columns[column])]
+    return left
+
+
 def _used_columns(rows: Sequence[Cells]) -> list[int]:
     return sorted(set(chain.from_iterable(map(filled_columns, rows))))
 
 
 def _heads_ids(rows: Sequence[Cells], texts: Sequence[int]) -> bool:
     """A word at the top of a column of ids shows a header, whatever it calls the other columns."""
+    if any(is_sentence(rows[0][column]) for column in texts if column < len(rows[0])):
+        return False
     others = (column for column in filled_columns(rows[0]) if column not in texts)
     return any(not is_id(rows[0][column]) and holds_ids(column_of(rows, column)) for column in others)
