@@ -11,6 +11,7 @@ from bt_hf.corpus.files import Row
 from bt_hf.corpus.language_id import is_natural
 from bt_hf.corpus.lines import LOST_CODE
 from bt_hf.corpus.repair import matches
+from bt_hf.corpus.spans import find_spans
 from bt_hf.errors import CorpusError
 from bt_hf.recipe.languages import english_name
 
@@ -61,8 +62,8 @@ def refuse_damaged(sample: Sequence[Row], languages: Sequence[str], name: str) -
 
 
 def _is_key(candidate: str, translations: Sequence[str]) -> bool:
-    """A key is translated by words, while a number or a name such as "setup.exe" stands in its translation too."""
-    return all(
+    """A key is translated by words, while a number or a name such as "macOS" stands in its translation too."""
+    return not find_spans(candidate) and all(
         text and candidate.lower() not in text.lower() and not re.match(_NUMBER_OR_KEY, text) for text in translations
     )
 

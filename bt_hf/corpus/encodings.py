@@ -27,7 +27,7 @@ _NOT_TEXT = {
     rb"BZh\d1AY&SY": "compressed with bzip2. Unpack it, or end its name in .bz2.",
     rb"\xfd7zXZ\x00": "compressed with xz. Unpack it, or end its name in .xz.",
     rb"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it, or end its name in .zst.",
-    rb"7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar[\x00 ][0 ]": "an archive. Unpack it.",
+    rb"7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar(?:  )?\x00": "an archive. Unpack it.",
     rb"PAR1\x15": "a Parquet file. End its name in .parquet.",
     rb"SQLite format 3\x00": "a database, as Trados's memories are. Export it as TMX or TSV.",
     rb"\xde\x12\x04\x95": "a compiled gettext catalogue. Give its PO file, or make one with `msgunfmt`.",

@@ -13,9 +13,7 @@ from bt_hf.errors import CorpusError
 from bt_hf.recipe.sources import Source
 
 _MAX_MEMBERS = 100_000
-_PAPERWORK = re.compile(
-    r"(readme|licen[cs]e|copying|citation|changelog|_about)(\.(txt|md|rst))?", re.IGNORECASE
-)
+_PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|citation|changelog|_about)(\.(txt|md|rst))?", re.IGNORECASE)
 _TEST_SPLITS = {"dev", "val", "valid", "validation", "devtest", "test"}
 
 

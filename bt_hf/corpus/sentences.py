@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+import pyarrow as pa
 import sentencex
 
 from bt_hf.corpus.abbreviations import ends_sentence, is_whole_word, opens_sentence
+from bt_hf.corpus.repair import matches
 from bt_hf.corpus.spans import find_spans
 from bt_hf.recipe.languages import base, script
 
@@ -31,7 +34,7 @@ def split_sentences(text: str, language: str) -> list[str]:
     """A line's sentences, which together hold all its text. A single sentence comes back as it is."""
     if len(text) > _LONG_WITHOUT_STOP and script(language) in _NO_FULL_STOP:
         cuts = [clause.start() for clause in _CLAUSES.finditer(text)][1:]
-    elif _may_hold_two(text):
+    elif _MAY_HOLD_TWO.search(text):
         cuts = list(_sentence_starts(text, base(language)))
     else:
         return [text]
@@ -44,10 +47,12 @@ def split_sentences(text: str, language: str) -> list[str]:
     return [text[start:stop].strip() for start, stop in zip([0, *cuts], [*cuts, len(text)], strict=True)]
 
 
-def _may_hold_two(text: str) -> bool:
-    if text.isascii() and text.find(".", 0, -1) < 0 and "!" not in text and "?" not in text:
-        return False  # several times quicker than the pattern
-    return bool(_MAY_HOLD_TWO.search(text))
+def split_paragraphs(lines: pa.Array | pa.ChunkedArray, language: str) -> dict[int, list[str]]:
+    """By row, the sentences of each line that has several. The other lines are passed over all at once."""
+    has_inner_stop = matches(lines, "." if script(language) in _NO_FULL_STOP else f"[.!?…{FULL_STOPS}].")
+    rows = np.flatnonzero(has_inner_stop)
+    split = (split_sentences(line, language) for line in lines.take(rows).to_pylist())
+    return {row: sentences for row, sentences in zip(rows.tolist(), split, strict=True) if len(sentences) > 1}
 
 
 def _sentence_starts(text: str, language: str) -> Iterator[int]:

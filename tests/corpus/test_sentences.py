@@ -1,8 +1,10 @@
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bt_hf.corpus import join_sentences, split_sentences
+from bt_hf.corpus.sentences import split_paragraphs
 
 
 @pytest.mark.parametrize(
@@ -29,7 +31,9 @@ from bt_hf.corpus import join_sentences, split_sentences
     ],
 )
 def test_sentences_split_and_join(language, sentences):
-    assert split_sentences(join_sentences(sentences, language), language) == sentences
+    line = join_sentences(sentences, language)
+    assert split_sentences(line, language) == sentences
+    assert split_paragraphs(pa.array(["", line]), language) == ({1: sentences} if len(sentences) > 1 else {})
 
 
 @pytest.mark.parametrize(
@@ -49,6 +53,7 @@ def test_long_thai_is_cut_at_spaces():
     parts = split_sentences(text, "th")
     assert max(map(len, parts)) <= 201
     assert join_sentences(parts, "th") == text
+    assert split_paragraphs(pa.array([text]), "th") == {0: parts}
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

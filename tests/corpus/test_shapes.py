@@ -135,7 +135,8 @@ def test_single_damaged_rows_are_marked(write):
         ("The ball is round.", "Der Fuß@@ ball ist rund."): "tokenized",
         ("menu.file.open", "Öffnen"): "message key",
         ("A girl", "Ein M\ufffddchen"): "characters were lost",
-        ("setup.exe", "Die Datei setup.exe"): None,
+        ("macOS", "Für macOS"): None,
+        ("example.org", "Unsere Seite"): None,
         ("e.g.", "z.B."): None,
     }
     assert reasons(write("a.tsv", list(marked))) == list(marked.values())
