@@ -34,8 +34,12 @@ def is_lost(tokenizer: Tokenizer, character: str) -> bool:
         return tokenizer.cannot_copy(character)
     if tokenizer.read_as(character) is None:
         return True
-    # A small letter that has no plainer form is better read poorly than left untranslated with its word.
-    return character in tokenizer.rare_characters and not (character.islower() and _unaccented(character) == character)
+    if character not in tokenizer.rare_characters:
+        return False
+    # A letter that has no plainer form and marks no name is better read poorly than left untranslated with its word.
+    return (
+        not character.isalpha() or character.isupper() or (character.islower() and _unaccented(character) != character)
+    )
 
 
 def _unaccented(character: str) -> str:

@@ -5,6 +5,7 @@ import re
 import time
 from collections import Counter
 from contextlib import closing
+from types import SimpleNamespace
 from xml.etree.ElementTree import fromstring
 
 import pytest
@@ -16,6 +17,7 @@ from bt_hf.decoding.engines import Engines
 from bt_hf.decoding.lines import translate_lines
 from bt_hf.decoding.seq2seq import Seq2SeqTranslator
 from bt_hf.decoding.translator import Translation
+from bt_hf.decoding.unreadable import is_lost
 from bt_hf.models import resolve_model
 from bt_hf.ranks import Ranks
 
@@ -149,6 +151,11 @@ def test_a_dropped_stand_in_goes_back_between_its_neighbours(line, output):
         translated(Scripted(lambda text: re.sub(r"\w+", lambda word: dictionary.get(word[0], word[0]), text)), line)
         == output
     )
+
+
+def test_a_rarely_trained_character_is_read_unless_it_has_a_better_way_through():
+    tokenizer = SimpleNamespace(rare_characters=frozenset("Łďłъ龘한‽"), read_as=str)
+    assert [character for character in "aŁďłъ龘한‽" if is_lost(tokenizer, character)] == ["Ł", "ď", "‽"]
 
 
 def test_tags_follow_their_words_when_the_order_changes():
