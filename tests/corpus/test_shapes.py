@@ -62,6 +62,7 @@ def test_the_user_can_vouch_for_a_file(cases, rows):
         (b"PK\x03\x04\x14\0", "zip archive or an Office document"),
         (gzip.compress(b"text"), "gzip"),
         (b"\n<!doctype HTML>\n<p>Hallo</p>", "HTML page"),
+        (b"<h1>Hilfe</h1>\n<p>Hallo</p>\n<p class='a'>Welt</p>", "HTML"),
         (b"WEBVTT\n\n00:01.000 --> 00:02.000\nHallo", "subtitles"),
         (b"1;Ein Hund\n2;Die Katze\n3;Das Pferd", "format: csv"),
         (b"Er kam , sah und ging .\nSie blieb .\nEs regnet .", "tokenized"),
@@ -78,6 +79,11 @@ def test_wrapping_is_found_at_any_width(width, pairs, write, rows):
     paragraph = " ".join(german for _, german in pairs * 5)
     with pytest.raises(CorpusError, match="hard-wrapped"):
         rows(write("a.txt", textwrap.wrap(paragraph, width)), "de")
+
+
+def test_wrapping_is_found_in_a_script_without_capitals(write, rows):
+    with pytest.raises(CorpusError, match="hard-wrapped"):
+        rows(write("a.txt", textwrap.wrap("今天下午的雨下得很大，所以我们只好留在家里看书。" * 20, 35)), "zh")
 
 
 def test_lines_of_one_length_with_no_stops_are_not_wrapped(pairs, write, rows):

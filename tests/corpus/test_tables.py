@@ -182,6 +182,9 @@ def test_a_row_of_language_names_among_the_rows_is_text(cases, write, rows):
     assert len(rows(cases / "language-name-row.tsv")) == 7
     glossary = [("Danish", "Dänisch"), ("English", "Deutsch"), ("Greek", "Griechisch")]
     assert rows(write("a.tsv", glossary)) == glossary
+    labels = [("Save", "Speichern"), ("Open", "Öffnen"), ("EN", "DE"), ("Close", "Schließen")]
+    assert rows(write("b.tsv", labels)) == labels
+    assert rows(write("c.tsv", [("Exported", "2024-03-01"), ("Language", "de"), ("en", "de"), *ROWS])) == ROWS
 
 
 @pytest.mark.parametrize(

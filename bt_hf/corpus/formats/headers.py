@@ -1,5 +1,6 @@
 """Finding the row that names a table's columns, under any titles."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from bt_hf.corpus.formats.cells import Cells, column_of, filled_columns, holds_c
 from bt_hf.recipe.sources import Source
 
 TOP_ROWS = 20  # where a header may be, under titles and export details
+_DETAIL = re.compile(r"\d\d|:\s*$|^[a-z]{2}(?:[-_][A-Za-z]{2})?$")
 
 
 class Header(NamedTuple):
@@ -44,6 +46,9 @@ def _is_data(rows: Sequence[Cells], header: Header, languages: Sequence[str]) ->
     alike = [other for other in above if filled_columns(other) == filled]
     if any(all(is_sentence(other[column]) for column in header.columns) for other in alike):
         return True
-    # In a glossary, "English, Deutsch" follows other terms. Export details end in a colon or a blank row.
-    follows_its_like = bool(alike) and alike[-1] is above[-1] and not above[-1][filled[0]].rstrip().endswith(":")
-    return follows_its_like and not all(looks_like_code(cells[column]) for column in header.columns)
+    if not alike or alike[-1] is not above[-1]:
+        return False
+    # In a glossary, "English, Deutsch" follows other terms. Export details hold dates, codes or colons.
+    is_detail = (_DETAIL.search(cell) for other in alike for cell in other)
+    names_codes = all(looks_like_code(cells[column]) for column in header.columns)
+    return not any(is_detail) and (len(alike) > 1 or not names_codes)

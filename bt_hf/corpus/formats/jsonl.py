@@ -11,7 +11,7 @@ from bt_hf.corpus.formats import records
 from bt_hf.errors import CorpusError
 
 _MAX_OBJECT = 16_000_000  # characters
-_START = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\n\s*"')
+_START = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[(?:\n\s*"|"[^"\n]*", ?")')
 _GAP = re.compile(r"[\s\ufeff]*")  # files joined by `cat` keep their marks
 _GAP_IN_ARRAY = re.compile(r"\s*,?\s*")
 # Numbers stay as they were written: a text of 1.50 is not 1.5.

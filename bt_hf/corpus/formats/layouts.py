@@ -16,6 +16,7 @@ _FIRST_LINES = {
     r"\[script info\]": f"a file of subtitles. {_EXTRACT}",
     r"version https://git-lfs\.": "a Git LFS pointer. Fetch the file itself with `git lfs pull`.",
 }
+_BLOCK_TAG = re.compile(r"\s*</?(?:p|div|h\d|[uo]l|li|table|t[dhr]|section|article|meta|script)[\s>]", re.IGNORECASE)
 _CUE_TIMES = re.compile(r"\s*\d\d?:\d\d(?::\d\d)?[,.]\d{1,3}(?: ?--> ?|,)\d\d?:\d\d")
 _CUE_SHARE = 0.15
 
@@ -24,8 +25,8 @@ _FINISHED = re.compile(rf"(?:{_STOP}|[:;>])\W*$")
 _INNER_STOP = re.compile(rf"\w\w{_STOP}\W? \w|[{FULL_STOPS}]\w")
 _WIDTHS = range(20, 161)
 _NEARLY_FULL = 0.9  # text from a page in a proportional font has a ragged edge
-_LONGEST_WORD = 20
 _MIN_BREAKS = 3
+_MIN_STOPS_WITHOUT_CAPITALS = 8
 
 
 def refuse_documents(sample: Sequence[str], name: str) -> None:
@@ -33,6 +34,8 @@ def refuse_documents(sample: Sequence[str], name: str) -> None:
     for pattern, description in _FIRST_LINES.items():
         if lines and re.match(pattern, lines[0].lstrip(), re.IGNORECASE):
             raise CorpusError(f"{name} is not plain text, but {description} {_WAY_OUT}")
+    if sum(bool(_BLOCK_TAG.match(line)) for line in lines) > max(2, len(lines) / 2):
+        raise CorpusError(f"{name} is not plain text, but HTML. {_EXTRACT} {_WAY_OUT}")
     if sum(bool(_CUE_TIMES.match(line)) for line in lines) > _CUE_SHARE * len(lines):
         raise CorpusError(
             f"{name} holds subtitles, whose cues cut sentences apart. Remove the cues' numbers and times, and "
@@ -53,17 +56,24 @@ def refuse_wrapped(sample: Sequence[str], name: str) -> None:
         if following and not _FINISHED.search(line[-10:]) and _is_full(line, following, width)
     ]
     # Headings and captions may lack full stops too, but then the next line starts afresh.
-    run_on = [number for number, following in breaks if following[0].islower() or _INNER_STOP.search(following)]
-    inner_stops = sum(bool(_INNER_STOP.search(line)) for line in lines)
-    final_stops = sum(bool(_FINISHED.search(line[-10:])) for line in lines)
-    is_prose = inner_stops + final_stops >= len(lengths) / 5 and any(not line.islower() for line in lines if line)
-    if is_prose and len(breaks) >= max(_MIN_BREAKS, len(lengths) / 3) and len(run_on) >= len(breaks) / 2:
+    run_on = [number for number, following in breaks if not following[0].isupper() or _INNER_STOP.search(following)]
+    if len(breaks) >= max(_MIN_BREAKS, len(lengths) / 3) and len(run_on) >= len(breaks) / 2 and _is_prose(lines):
         raise CorpusError(
             f"{name} is hard-wrapped at about {width} characters: line {run_on[0]:,} and many others break off in "
             f"mid-sentence. Join the lines of each paragraph, as `perl -00 -ple 's/\\s*\\n\\s*/ /g'` does. {_WAY_OUT}"
         )
 
 
+def _is_prose(lines: Sequence[str]) -> bool:
+    """Without capitals, any line looks like a continuation, so sentences have to end in mid-line too."""
+    filled = list(filter(None, lines))
+    inner_stops = sum(bool(_INNER_STOP.search(line)) for line in filled)
+    final_stops = sum(bool(_FINISHED.search(line[-10:])) for line in filled)
+    if sum(line[0].isupper() for line in filled) >= len(filled) / 10:
+        return inner_stops + final_stops >= len(filled) / 5
+    return inner_stops >= max(_MIN_STOPS_WITHOUT_CAPITALS, len(filled) / 5)
+
+
 def _is_full(line: str, following: str, width: int) -> bool:
-    next_word = min(len(following.split()[0]), _LONGEST_WORD)
+    next_word = min(len(following.split()[0]), width // 4)  # in Chinese it would be the whole line
     return len(line) + 1 + next_word > _NEARLY_FULL * width
