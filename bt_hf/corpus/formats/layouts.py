@@ -69,7 +69,8 @@ def _is_prose(lines: Sequence[str]) -> bool:
     filled = list(filter(None, lines))
     inner_stops = sum(bool(_INNER_STOP.search(line)) for line in filled)
     final_stops = sum(bool(_FINISHED.search(line[-10:])) for line in filled)
-    if sum(line[0].isupper() for line in filled) >= len(filled) / 10:
+    capitals, small_letters = (sum(is_case(line[0]) for line in filled) for is_case in (str.isupper, str.islower))
+    if capitals >= len(filled) / 10 and capitals + small_letters > len(filled) * 2 / 3:
         return inner_stops + final_stops >= len(filled) / 5
     return inner_stops >= max(_MIN_STOPS_WITHOUT_CAPITALS, len(filled) / 5)
 
