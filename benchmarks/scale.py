@@ -1,5 +1,6 @@
 """Memory as the corpus grows: generation at ten times the size, and training on 10 million pairs."""
 
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,25 +10,30 @@ from benchmarks.measuring import BT_HF, heading, lines_of, measure, measure_call
 PAIRS = 10_000_000
 
 
-def first_steps(pairs: str, output: str) -> None:
+def first_steps(output: str) -> None:
     """Tokenize and mix all the pairs, and take the first few steps."""
-    from bt_hf.corpus import open_arrow
+    from bt_hf.corpus.shards import Origin, Text
     from bt_hf.models import resolve_model
+    from bt_hf.pipeline.evaluator import Evaluator
+    from bt_hf.pipeline.fine_tuning import fine_tune
+    from bt_hf.pipeline.store import Store
     from bt_hf.ranks import join_ranks
-    from bt_hf.recipe import TrainSettings
     from bt_hf.training.examples import Corpus
-    from bt_hf.training.fitting import train
+    from bt_hf.training.plan import make_plan
+    from tests.fitting import recipe_with
 
-    table, model = open_arrow(Path(pairs)), resolve_model(str(shared("models/captions-en-de")), "en", "de")
-    corpora = [Corpus(table[: PAIRS // 10], "real"), Corpus(table[PAIRS // 10 :], "synthetic", tag=True)]
-    train(
-        model, corpora, TrainSettings(epochs=1e-4), 1, None, Path(output, "work"), Path(output, "model"), join_ranks()
-    )
+    store, recipe = Store(Path(output, "stages"), join_ranks()), recipe_with(epochs=1e-4)
+    model = resolve_model(str(shared("models/captions-en-de")), "en", "de")
+    sides = {code: lines_of(shared(f"data/captions/bitext.{code}")) for code in ("en", "de")}
+    firsts = range(0, PAIRS, len(sides["en"]))
+    shards = tuple(store.shard_of(pa.table({"row_id": range(n, n + firsts.step), **sides}), Origin()) for n in firsts)
+    tenth = len(shards) // 10
+    mix = [Corpus(Text(shards[:tenth]), "real"), Corpus(Text(shards[tenth:]), "synthetic", tag=True)]
+    plan_for = partial(make_plan, recipe, "round", model, 1, "none")
+    fine_tune(Evaluator(store, recipe, "en", "de"), "round 1", model, mix, plan_for, 1)
 
 
 def main(folder: Path) -> None:
-    from bt_hf.corpus import write_arrow
-
     heading("Work", "Seconds", "Peak MB")
     for lines in (12_000, 120_000):
         options = ["--model", shared("models/captions-de-en"), "--from", "de", "--to", "en", "--max-sentences", lines]
@@ -36,8 +42,5 @@ def main(folder: Path) -> None:
         )
         row(f"generate, {lines:,} captions", measured.seconds, measured.megabytes)
 
-    sides = {code: lines_of(shared(f"data/captions/bitext.{code}")) for code in ("en", "de")}
-    batch = pa.record_batch({"row_id": range(10_000), **sides})
-    write_arrow([batch] * (PAIRS // len(batch)), folder / "pairs.arrow")
-    measured = measure_call(first_steps, folder / "pairs.arrow", folder / "training")
+    measured = measure_call(first_steps, folder / "training")
     row(f"first steps on {PAIRS:,} pairs", measured.seconds, measured.megabytes)

@@ -16,10 +16,8 @@ RATE = 1e-3
 def our_training(model: str, languages: tuple[str, str], sides: tuple, folder: Path, **settings: object) -> float:
     from bt_hf.models import resolve_model
     from bt_hf.ranks import join_ranks
-    from bt_hf.recipe import TrainSettings
-    from bt_hf.training.examples import Corpus
-    from bt_hf.training.fitting import train
     from bt_hf.training.trainer import TranslationTrainer
+    from tests.fitting import corpus_of, fit
 
     steps, step = [], TranslationTrainer.training_step
 
@@ -28,9 +26,8 @@ def our_training(model: str, languages: tuple[str, str], sides: tuple, folder: P
         return step(trainer, network, inputs, *rest)
 
     TranslationTrainer.training_step = timed
-    corpus = Corpus(pa.table({"row_id": range(len(sides[0])), **dict(zip(languages, sides, strict=True))}), "real")
-    chosen = TrainSettings(check_every=10**6, **settings)
-    train(resolve_model(model, *languages), [corpus], chosen, 1, None, folder / "work", folder / "model", join_ranks())
+    corpus = corpus_of(pa.table(dict(zip(languages, sides, strict=True))), folder)
+    fit(resolve_model(model, *languages), folder, [corpus], ranks=join_ranks(), check_every=10**6, **settings)
     return peers.tokens_a_second(steps)
 
 

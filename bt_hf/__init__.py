@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from bt_hf.api.cleaning import clean
     from bt_hf.api.evaluating import evaluate
     from bt_hf.api.generating import generate
+    from bt_hf.api.pruning import prune
     from bt_hf.api.publishing import publish
     from bt_hf.api.reporting import write_report
     from bt_hf.api.running import run
@@ -30,6 +31,7 @@ _HOMES = {
     "evaluate": "api.evaluating",
     "generate": "api.generating",
     "load_recipe": "recipe",
+    "prune": "api.pruning",
     "publish": "api.publishing",
     "run": "api.running",
     "status": "pipeline.status",
@@ -49,6 +51,7 @@ __all__ = [
     "evaluate",
     "generate",
     "load_recipe",
+    "prune",
     "publish",
     "run",
     "status",

@@ -73,7 +73,7 @@ def this_process() -> Ranks:
     """One process with the whole machine, for decoding. It asks torch only if CTranslate2 sees a GPU."""
     import ctranslate2
 
-    return Ranks(cores=_cores(), gpu=_gpu(0) if ctranslate2.get_cuda_device_count() else None)
+    return Ranks(cores=usable_cores(), gpu=_gpu(0) if ctranslate2.get_cuda_device_count() else None)
 
 
 @cache
@@ -87,7 +87,7 @@ def join_ranks(trains: bool = True) -> Ranks:
                     f"{name} is {os.environ[name]}, but this process knows of no other rank, so each would do "
                     "all the work alone. Start one `accelerate launch --multi_gpu` a machine."
                 )
-        return Ranks(cores=_cores(), gpu=_gpu(0)) if trains else this_process()
+        return Ranks(cores=usable_cores(), gpu=_gpu(0)) if trains else this_process()
 
     import torch
     import torch.distributed as dist
@@ -100,7 +100,7 @@ def join_ranks(trains: bool = True) -> Ranks:
     if not dist.is_initialized():
         dist.init_process_group("gloo" if gpu is None else "cpu:gloo,cuda:nccl", timeout=LONGEST_WAIT)
         atexit.register(_leave_group)
-    cores = max(1, _cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+    cores = max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
     return Ranks(dist.get_rank(), count, cores, gpu)
 
 
@@ -113,7 +113,7 @@ def _leave_group() -> None:
         dist.destroy_process_group()
 
 
-def _cores() -> int:
+def usable_cores() -> int:
     from joblib import cpu_count  # heeds CPU affinity and a container's quota
 
     return min(cpu_count(), int(os.environ.get("BT_HF_CORES") or cpu_count()))

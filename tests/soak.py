@@ -1,4 +1,4 @@
-"""Kill a run with SIGKILL again and again, and check that it ends exactly as an unbroken one does.
+"""Kill a run with SIGKILL again and again, damage its files, and check that it ends exactly as an unbroken one does.
 
 python -m tests.soak --kills 30 --ranks 2
 """
@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 
-from bt_hf.files import digest_of_files
+from bt_hf.files import digest_of_files, files_under
 from tests.launching import Launch, command_for, survivors
 from tests.toy import Toy, build
 
@@ -23,18 +23,18 @@ OVERRIDES = ["generate.method=sampling", "generate.shard_size=25", "train.max_st
 # Where a launch may be killed, and the files whose appearance shows that it has got there.
 MOMENTS = {
     "start-up": "",
-    "cleaning": "stages/clean-*.unfinished",
-    "scoring": "stages/score-*.unfinished",
-    "generation": "stages/translate-*.unfinished/shard-*",
-    "filtering": "stages/pairs-*.unfinished",
-    "training": "stages/train-*.unfinished/work/*",
-    "a checkpoint write": "stages/train-*.unfinished/work/checkpoint-*/config.json",
-    "delivery": ".*.new",
+    "cleaning": "stages/clean-*",
+    "scoring": "stages/score-*",
+    "generation": "stages/translate-*/[0-9a-f]*.json",
+    "filtering": "stages/filter-*",
+    "training": "stages/train-*/work/*",
+    "a checkpoint write": "stages/train-*/work/checkpoint-*/config.json",
+    "delivery": "stages/delivery*",
 }
 
 
 def soak(toy, folder, moments, ranks, seed=1):
-    """Kill at each moment in turn. Returns how many kills fell at each, and how many runs were compared."""
+    """Kill at each moment in turn, and damage a file after every other kill. Returns how many kills fell at each, and how many runs were compared."""
     rng, recipe, run = random.Random(seed), toy.recipe(folder), folder / "run"
 
     def launch():
@@ -43,7 +43,7 @@ def soak(toy, folder, moments, ranks, seed=1):
     def finish_and_compare():
         assert outcome(run) == unbroken
         assert all(file.stat().st_mtime_ns == written for file, written in finished_shards(run, shards).items())
-        assert not list(run.glob("stages/*.unfinished")) + list(run.glob("stages/*/work"))
+        assert not list(run.glob("stages/*/work"))
         shutil.rmtree(run)
         shards.clear()
         counts["runs compared"] += 1
@@ -63,9 +63,11 @@ def soak(toy, folder, moments, ranks, seed=1):
         )
         kill(current)
         counts[pending.pop(0)] += 1
-        shards.update(
-            {f.name: f.stat().st_mtime_ns for f in run.glob("stages/translate-*/shard-*") if f.name not in shards}
-        )
+        shards.update({f.name: f.stat().st_mtime_ns for f in run.glob(MOMENTS["generation"]) if f.name not in shards})
+        if len(pending) % 2 == 0 and (damaged := damage(run, rng)):
+            counts["files damaged"] += 1
+            if damaged.parent.name.startswith("translate-") or damaged.parent.name == "shards":
+                shards.clear()  # which may rightly be translated again
     launch().finish()
     finish_and_compare()
     return counts
@@ -76,14 +78,33 @@ def kill(launch):
     family = launch.family()
     for process in family:
         with suppress(psutil.NoSuchProcess):
-            if "decoding.worker" not in " ".join(process.cmdline()):
+            if "import serve" not in " ".join(process.cmdline()):
                 process.kill()
     launch.process.wait()
     assert not survivors(family)
 
 
+def damage(run, rng):
+    """Cut short, alter or delete a file, taken from a random stage so that small stages get their share."""
+    stages = [files for stage in run.glob("stages/*") if (files := [f for f in files_under(stage) if f.stat().st_size])]
+    if not stages:
+        return None
+    file = rng.choice(rng.choice(sorted(stages)))
+    content = bytearray(file.read_bytes())
+    middle = rng.randrange(len(content))
+    harm = rng.choice(["cut", "altered", "deleted"])
+    if harm == "deleted":
+        file.unlink()
+    elif harm == "cut":
+        file.write_bytes(content[:middle])
+    else:
+        content[middle] ^= 1
+        file.write_bytes(content)
+    return file
+
+
 def finished_shards(run, written):
-    return {file: written[file.name] for file in run.glob("stages/translate-*/shard-*") if file.name in written}
+    return {file: written[file.name] for file in run.glob(MOMENTS["generation"]) if file.name in written}
 
 
 def outcome(run):

@@ -7,10 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from bt_hf.models import Model, scratch
-from bt_hf.ranks import Ranks
-from bt_hf.recipe import TrainSettings, to_yaml
-from bt_hf.training.examples import Corpus
-from bt_hf.training.fitting import train
+from bt_hf.recipe import to_yaml
+from tests.fitting import corpus_of, fit
 
 XX = [f"{first}a{second}o" for first in "bdfgk" for second in "lmnr"]
 YY = [f"{first}i{second}u" for first in "pstvz" for second in "chjw"]
@@ -56,7 +54,13 @@ class Toy:
                 "dev": str(self.folder / "dev"),
                 "test": {"toy": str(self.folder / "test")},
             },
-            "train": {"max_steps": 80, "check_every": 40, "batch_tokens": 256, "learning_rate": 5e-3},
+            "train": {
+                "max_steps": 80,
+                "check_every": 40,
+                "batch_tokens": 256,
+                "learning_rate": 5e-3,
+                "specialist": True,
+            },
         }
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "toy.yaml").write_text(to_yaml(recipe | changes))
@@ -69,11 +73,12 @@ def build(folder):
     for language, seed in (("xx", 4), ("yy", 5)):
         for name, table in (corpora | {"mono": pairs(600, seed)}).items():
             (folder / f"{name}.{language}").write_text("\n".join(table[language].to_pylist()) + "\n")
-    settings = TrainSettings(max_steps=400, batch_tokens=384, learning_rate=8e-3, check_every=400, precision="fp32")
+    settings = {"max_steps": 400, "batch_tokens": 384, "learning_rate": 8e-3, "check_every": 400, "precision": "fp32"}
     for source, target in (("xx", "yy"), ("yy", "xx")):
         name, work = f"{source}-{target}", folder / "work"
-        scratch.save_new_model(pairs(2000, 6), source, target, SIZE, 64, 1, work / name)
-        new = Model.open(name, work / name, source, target)
+        untrained = work / f"new-{name}"
+        scratch.save_new_model(pairs(2000, 6), source, target, SIZE, 64, 1, untrained)
+        new = Model.open(name, untrained, source, target)
         for label, words in ((name, XX), (f"weak-{name}", KNOWN)):
-            corpus = Corpus(pairs(3000, 7, words), "real")
-            train(new, [corpus], settings, 1, None, work / f"{label}-training", folder / label, Ranks())
+            fit(new, work / label, [corpus_of(pairs(3000, 7, words), work)], **settings)
+            (work / label / "model").rename(folder / label)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from bt_hf.api.arguments import Input, checked_sources
 from bt_hf.errors import RecipeError
 from bt_hf.recipe import CleanSettings, GenerateSettings, Source, validate
+from bt_hf.recipe.translators import GivenModel
 
 if TYPE_CHECKING:
     from bt_hf.pipeline.folder import OutputFolder
@@ -16,11 +17,12 @@ if TYPE_CHECKING:
 
 def generate(
     text: Input,
-    model: str | None,
+    model: GivenModel | None,
     source: str,
     target: str,
     output: str | os.PathLike[str],
     *,
+    server: str | None = None,
     prefix: str | None = None,
     seed: int = 1,
     clean: CleanSettings | None = None,
@@ -35,12 +37,15 @@ def generate(
     if chosen.select == "in-domain" and not chosen.like:
         raise RecipeError("`select: in-domain` needs `like`, a sample of the domain.")
 
-    from bt_hf.api import delivery
+    from bt_hf.api.deliverables import deliver_corpus
     from bt_hf.files import derived_seed
+    from bt_hf.models import Model
+    from bt_hf.pipeline.back_translation import synthesize
+    from bt_hf.pipeline.corpora import Corpora
     from bt_hf.pipeline.folder import claimed
+    from bt_hf.pipeline.inputs import backward_model
+    from bt_hf.pipeline.origins import corpus_record
     from bt_hf.pipeline.results import Generated
-    from bt_hf.pipeline.synthetic import corpus_record, synthesize
-    from bt_hf.pipeline.texts import Texts
     from bt_hf.ranks import join_ranks
 
     ranks = join_ranks(trains=False)
@@ -49,23 +54,23 @@ def generate(
             spooled.unlink()
         sources = _readable(sources, source, folder)
         chosen = chosen.model_copy(update={"like": _readable(chosen.like, source, folder)})
-        decodes = chosen.chosen_search != "none"
-        backward = folder.model(model, source, target, prefix) if decodes else None
-        folder.mark(finished=False)
-
-        texts = Texts(folder.store, clean or CleanSettings())
-        lines = texts.monolingual(sources, source, [backward] if backward else [], chosen, None, seed)
-        made = synthesize(texts, lines, target, source, backward, chosen, derived_seed(seed, 1))
-        results = Generated(
-            version=version("bt-hf"),
-            generate=chosen,
-            seed=seed,
-            corpora=[corpus_record(made, texts.store, 1, backward)],
-            cleaning=texts.counts,
-            timings=folder.store.timings,
-        )
-        ranks.on_main(lambda: delivery.deliver_corpus(results, backward, folder.path))
-        folder.mark(finished=True)
+        backward = None
+        if chosen.chosen_search != "none":
+            backward = backward_model(model, source, target, prefix, chosen, folder, server=server)
+        with folder.launch():
+            corpora = Corpora(folder.store, clean or CleanSettings(), chosen.shard_size)
+            models = [backward] if isinstance(backward, Model) else []
+            lines = corpora.monolingual(sources, source, models, chosen, None, seed)
+            made = synthesize(corpora, lines, target, source, backward, chosen, derived_seed(seed, 1))
+            results = Generated(
+                version=version("bt-hf"),
+                generate=chosen,
+                seed=seed,
+                corpora=[corpus_record(made, 1, backward)],
+                cleaning=corpora.counts,
+                timings=folder.store.timings,
+            )
+            ranks.on_main(lambda: deliver_corpus(results, made.pairs, backward, folder.path))
     return results
 
 

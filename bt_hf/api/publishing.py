@@ -41,7 +41,8 @@ def publish(
 
     from bt_hf.hub.contents import repositories
     from bt_hf.hub.uploading import upload
-    from bt_hf.pipeline.results import RECIPE_FILE, Results
+    from bt_hf.pipeline.layout import RECIPE_FILE
+    from bt_hf.pipeline.results import Results
 
     results = _finished_results(folder)
     with nullcontext() if dry_run else _kept_still(folder):
@@ -70,7 +71,7 @@ def check_before_run(settings: PublishSettings) -> None:
 
 
 def _finished_results(folder: Path) -> "Generated":
-    from bt_hf.pipeline.folder import output_of
+    from bt_hf.pipeline.layout import output_of
     from bt_hf.pipeline.status import holds_only_studies, status
 
     found = status(folder)
@@ -87,9 +88,6 @@ def _finished_results(folder: Path) -> "Generated":
 
 def _kept_still(folder: Path) -> AbstractContextManager[object]:
     """Keep launches out, which would replace files during the upload. A folder that we may only read has no lock."""
-    from bt_hf.pipeline.folder import STAGES, claimed, read_manifest
-    from bt_hf.ranks import Ranks
+    from bt_hf.pipeline.folder import claimed_again
 
-    if not os.access(folder / STAGES, os.W_OK):
-        return nullcontext()
-    return claimed(folder, read_manifest(folder)["command"], Ranks())
+    return claimed_again(folder) if os.access(folder, os.W_OK) else nullcontext()

@@ -6,29 +6,33 @@ from pathlib import Path
 from bt_hf.errors import RunError
 from bt_hf.files import write_text
 
-REPORT_FILE = "report.html"
-
 
 def write_report(run: str | os.PathLike[str]) -> Path:
     """Write report.html afresh in the folder of a finished run or study, and return its path."""
-    from bt_hf.pipeline.folder import output_of, read_manifest, study_folder
-    from bt_hf.pipeline.results import Results, read_results
+    from bt_hf.pipeline.folder import claimed_again, load_results, read_results
+    from bt_hf.pipeline.layout import FORMAT, RECIPE_FILE, REPORT_FILE, output_of, study_folder
+    from bt_hf.pipeline.manifest import read_manifest
+    from bt_hf.pipeline.results import Results
     from bt_hf.pipeline.status import holds_only_studies
     from bt_hf.pipeline.studies.results import StudyResults
+    from bt_hf.recipe import load_recipe
     from bt_hf.report.page import render
     from bt_hf.report.study import render_study
 
     folder = Path(run)
     output = output_of(folder)
     manifest = read_manifest(output)
-    if manifest["command"] != "run":
+    if manifest.command != "run":
         raise RunError(f"{folder} is the output of `bt-hf generate`, which has no report. See its README.md.")
     if folder == output and holds_only_studies(output):
-        folder = study_folder(output, list(manifest["studies"])[-1])
-    if not (manifest["finished"] if folder == output else manifest["studies"].get(folder.resolve().name)):
+        folder = study_folder(output, list(manifest.studies)[-1])
+    if not (manifest.has_results if folder == output else manifest.studies.get(folder.resolve().name)):
         raise RunError(f"{folder} is not finished. Wait for its run, or run its command again to finish it.")
-    if folder == output:
-        page = render(read_results(Results, folder), output)
+    if manifest.format < FORMAT:
+        with claimed_again(output):  # which migrates it, and so gives the page its sentences as text
+            pass
+    if folder == output and isinstance(results := load_results(output), Results):
+        page = render(results, load_recipe(output / RECIPE_FILE), output)
     else:
         page = render_study(read_results(StudyResults, folder), output)
     file = folder / REPORT_FILE

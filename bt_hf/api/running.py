@@ -24,21 +24,20 @@ def run(recipe: Recipe | str | os.PathLike[str], overrides: Iterable[str] = ()) 
     with claimed(recipe.output.absolute(), "run", ranks) as folder:
         if recipe.publish.to:
             ranks.on_main(lambda: check_before_run(recipe.publish))
-        resolved = inputs.pinned(recipe, folder)
-        ranks.on_main(lambda: inputs.check_corpora(resolved, folder))
+        resolved = inputs.checked(recipe, folder)
         models = inputs.starting_models(resolved, folder)
-        resolved = resolved.model_copy(update={role: model.name for role, model in models.items()})
+        resolved = inputs.with_pinned_models(resolved, models)
 
-        from bt_hf.api import delivery
+        from bt_hf.api.deliverables import deliver_run, note_launch
         from bt_hf.pipeline.rounds import run_rounds
         from bt_hf.training.arguments import check_passed_arguments
 
         check_passed_arguments(resolved.train, ranks, folder.path)
-        folder.mark(finished=False)
-        ranks.on_main(lambda: delivery.write_recipe(resolved, folder.path))
-        results = run_rounds(resolved, models, folder.store)
-        ranks.on_main(lambda: delivery.deliver_run(results, resolved, folder.path))
-        folder.mark(finished=True)
+        with folder.launch():
+            ranks.on_main(lambda: note_launch(resolved, folder.path))
+            finished = run_rounds(resolved, models, folder.store)
+            in_stages = finished.results()
+            results = ranks.on_main(lambda: deliver_run(in_stages, finished.pairs, resolved, folder.path))
     if recipe.publish.to:
         ranks.on_main(lambda: publish(folder.path, **recipe.publish.model_dump()))
     return results

@@ -29,22 +29,21 @@ def study(name: StudyName, recipe: Recipe | str | os.PathLike[str], overrides: I
 
     ranks = join_ranks()
     with claimed(recipe.output.absolute(), "run", ranks) as folder:
-        recipe, common = inputs.pinned(recipe, folder), inputs.pinned(common, folder)
-        ranks.on_main(lambda: inputs.check_corpora(recipe, folder, for_study=True))
+        recipe, common = inputs.checked(recipe, folder, for_study=True), inputs.pinned(common, folder)
         models = inputs.starting_models(common, folder)
-        common = common.model_copy(update={role: model.name for role, model in models.items()})
+        common = inputs.with_pinned_models(common, models)
 
-        from bt_hf.api import delivery
+        from bt_hf.api.deliverables import deliver_study
         from bt_hf.models.causal import CausalModel
         from bt_hf.pipeline.studies.study import run_study
         from bt_hf.training.arguments import check_passed_arguments
 
         check_passed_arguments(common.train, ranks, folder.path)
-        with inputs.blamed_on("study.language_model"):
-            judge_name = recipe.study.language_model if name == "methods" else None
-            judge = CausalModel.resolve(judge_name, folder.pin) if judge_name else None
-        folder.mark(finished=False, study=name)
-        results, winner = run_study(name, recipe, common, judge, folder)
-        ranks.on_main(lambda: delivery.deliver_study(results, winner, folder.path))
-        folder.mark(finished=True, study=name)
+        language_model = None
+        if name == "methods" and recipe.study.language_model:
+            with inputs.blamed_on("study.language_model"):
+                language_model = CausalModel.resolve(recipe.study.language_model, folder.pin)
+        with folder.launch(study=name):
+            results, winner = run_study(name, recipe, common, models, language_model, folder)
+            ranks.on_main(lambda: deliver_study(results, winner, folder.path))
     return results

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from bt_hf.recipe.studies import StudyName
 
 app = typer.Typer(
-    help="Back-translation for machine translation.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -57,6 +56,23 @@ Changes = Annotated[
 ]
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(f"bt-hf {version('bt-hf')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Back-translation for machine translation."""
+
+
 @app.command(context_settings={"ignore_unknown_options": True})
 def run(recipe: RecipeFile, overrides: Overrides = None) -> None:
     """Back-translate, train, and say whether the model got better."""
@@ -73,7 +89,7 @@ def study(
     overrides: Overrides = None,
 ) -> None:
     """Compare variants of a recipe, and write the recipe of the best."""
-    from bt_hf.pipeline.folder import study_folder
+    from bt_hf.pipeline.layout import study_folder
 
     loaded = bt_hf.load_recipe(recipe, overrides or ())
     results = bt_hf.study(cast("StudyName", name), loaded)
@@ -105,7 +121,7 @@ def generate(
     from bt_hf.recipe import GenerateSettings, validate
 
     sources, sections = _settings(inputs, encoding, changes, "clean", "generate")
-    settings = {"method": method, "max_sentences": max_sentences} | sections["generate"]
+    settings: dict[str, Any] = {"method": method, "max_sentences": max_sentences} | sections["generate"]
     validate(GenerateSettings, settings, "generate")  # before a stray key can meet an argument of its name
     clean = _clean_settings(sections)
     given = _model(model, server, prompt, no_chat, concurrency)
@@ -153,6 +169,9 @@ def evaluate(
     source: From,
     target: To,
     models: Annotated[list[str] | None, Option("--model", help=f"{_MODEL_HELP} Repeat it to compare.")] = None,
+    metrics: Annotated[
+        list[str] | None, Option("--metric", help="chrf++ or comet, besides BLEU and chrF. Repeat it for both.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON, with every digit.")] = False,
     prefix: Prefix = None,
     server: ServerAddress = None,
@@ -169,7 +188,7 @@ def evaluate(
     names: Sequence[str | None] = models or []
     given = [_model(name, server, prompt, no_chat, concurrency) for name in names or [None]]
     import_without("transformers", "evaluate")
-    scores = bt_hf.evaluate(sources, given, source, target, **options)
+    scores = bt_hf.evaluate(sources, given, source, target, metrics=metrics or (), **options)
     dumped = {name: value.model_dump() for name, value in scores.items()}
     typer.echo(json.dumps(dumped, indent=2) if as_json else display.scores_table({"": scores}))
 
@@ -201,7 +220,7 @@ def clean(
 
 @app.command()
 def status(folder: RunFolder) -> None:
-    """Show a run's stages, and its results if it is finished."""
+    """Show a run's stages with their sizes, and its results."""
     typer.echo(display.status(bt_hf.status(folder)))
 
 
@@ -209,6 +228,12 @@ def status(folder: RunFolder) -> None:
 def report(folder: RunFolder) -> None:
     """Write the report.html of a finished run or study again."""
     typer.echo(bt_hf.write_report(folder))
+
+
+@app.command()
+def prune(folder: RunFolder) -> None:
+    """Delete the stages that the folder's results do not use."""
+    typer.echo(f"Freed {display.size(bt_hf.prune(folder))}.")
 
 
 app.command()(publish)

@@ -12,17 +12,24 @@ if TYPE_CHECKING:
 
 
 def scores_table(sets: Mapping[str, Mapping[str, "Scores"]], heading: str = "", chosen: str | None = None) -> str:
+    """Each metric's p-values stand right after it."""
+    from bt_hf.evaluation.scores import FEWEST_TESTED_LINES, METRIC_NAMES
+
     everything = [scores for systems in sets.values() for scores in systems.values()]
     baselines = list(dict.fromkeys(name for scores in everything for name in scores.bleu.p_values))
-    short = {name: name if len(name) < 12 else "the first" for name in baselines}
-    rows = [[heading, "", "BLEU", "chrF", *(f"p against {short[name]}" for name in baselines)]]
+    p_headings = [f"p against {name if len(name) < 12 else 'the first'}" for name in baselines]
+    rows = [
+        [heading, "", *(cell for metric, _ in everything[0].items() for cell in (METRIC_NAMES[metric], *p_headings))]
+    ]
     for set_name, systems in sets.items():
         for system, scores in systems.items():
-            figures = [f"{metric.score:.1f} ± {metric.interval:.1f}" for metric in (scores.bleu, scores.chrf)]
-            p_values = [f"{scores.bleu.p_values[b]:.3f}" if b in scores.bleu.p_values else "" for b in baselines]
-            rows.append([set_name, system + " (kept)" * (system == chosen), *figures, *p_values])
-    signatures = [f"BLEU {everything[0].bleu.signature}", f"chrF {everything[0].chrf.signature}"]
-    return "\n".join([_aligned(rows), *signatures])
+            rows.append([set_name, f"{system} (kept)" if system == chosen else system])
+            for _, score in scores.items():
+                rows[-1] += [str(score), *(_p_value(score.p_values.get(name)) for name in baselines)]
+    notes = [f"{METRIC_NAMES[metric]} {score.signature}" for metric, score in everything[0].items()]
+    if any(scores.bleu.interval is None for scores in everything):
+        notes.append(f"A set of under {FEWEST_TESTED_LINES} lines gets no interval or p-value.")
+    return "\n".join([_aligned(rows), *notes])
 
 
 def summary(results: "Generated") -> str:
@@ -31,20 +38,26 @@ def summary(results: "Generated") -> str:
     if not isinstance(results, Results):
         return "\n".join(f"Synthetic {c.source} with real {c.target}: {counts(c.counts)}" for c in results.corpora)
     tables = [
-        scores_table(direction.scores, f"{direction.source} to {direction.target}", direction.chosen)
+        scores_table(
+            {direction.label_of(name): systems for name, systems in direction.scores.items()},
+            f"{direction.source} to {direction.target}",
+            direction.chosen,
+        )
         for direction in (results.backward, results.forward)
-        if direction and direction.scores and direction.trainings.keys() - {"start"}
+        if direction and direction.scores and direction.is_trained
     ]
     return "\n\n".join([*tables, results.verdict])
 
 
 def study(results: "StudyResults") -> str:
-    rows = [[results.study, *(f"BLEU on {name}" for name in results.scores), "p against the winner, on dev"]]
+    from bt_hf.evaluation.scores import METRIC_NAMES
+
+    metric = METRIC_NAMES[results.metric]
+    rows = [[results.study, *(f"{metric} on {name}" for name in results.scores), "p against the winner, on dev"]]
     for name in results.scores["dev"]:
-        bleus = (systems[name].bleu for systems in results.scores.values())
-        p_value = "(winner)" if name == results.winner else f"{results.gap(name, results.winner).p_value:.3f}"
-        rows.append([name, *(f"{bleu.score:.1f} ± {bleu.interval:.1f}" for bleu in bleus), p_value])
-    tables = [f"{_aligned(rows)}\nBLEU {results.scores['dev'][results.winner].bleu.signature}"]
+        p_value = "(winner)" if name == results.winner else _p_value(results.gap(name, results.winner).p_value)
+        rows.append([name, *(str(systems[name][results.metric]) for systems in results.scores.values()), p_value])
+    tables = [f"{_aligned(rows)}\n{metric} {results.scores['dev'][results.winner][results.metric].signature}"]
     if results.richness:
         rows = [
             [name, f"{found.perplexity:,.1f}", f"{found.type_token_ratio:.3f}", f"{found.rare_words:.1%}"]
@@ -62,16 +75,32 @@ def study(results: "StudyResults") -> str:
 
 def counts(counted: "Counts | CountsRecord") -> str:
     reasons = [f"  {count:>9,}  {reason}" for reason, count in counted.dropped.items()]
-    return "\n".join([f"kept {counted.kept:,} of {counted.read:,}" + "; dropped:" * bool(reasons), *reasons])
+    kept = f"kept {counted.kept:,} of {counted.read:,}"
+    return "\n".join([f"{kept}; dropped:", *reasons]) if reasons else kept
 
 
 def status(status: "Status") -> str:
-    rows = [[stage.title, stage.progress, _duration(stage.seconds), stage.folder.name] for stage in status.stages]
+    rows = [
+        [
+            stage.title,
+            stage.progress,
+            "" if stage.seconds is None else duration(stage.seconds),
+            size(stage.size),
+            "in use" if stage.in_use else "unused",
+            stage.folder.name,
+        ]
+        for stage in status.stages
+    ]
     state = {
         "running": "Running.",
         "stopped": "Stopped before the end. Run the same command again to go on.",
         "finished": "Finished.",
     }[status.state]
+    state += f" The folder takes {size(status.size)}."
+    if status.unused_size:
+        state += f" `bt-hf prune` would free {size(status.unused_size)}."
+    if status.results and status.state != "finished":
+        state += " The results below are those of an earlier launch, and stay until new ones replace them."
     results = [summary(status.results)] if status.results else []
     studies = [
         study(found) if found else f"The study {name} is not finished." for name, found in status.studies.items()
@@ -79,16 +108,20 @@ def status(status: "Status") -> str:
     return "\n\n".join(filter(None, [_aligned(rows), state, *results, *studies]))
 
 
-def _duration(seconds: float | None) -> str:
-    if seconds is None:
-        return ""
-    return (
-        f"{seconds:.0f} s"
-        if seconds < 120
-        else f"{seconds / 60:.0f} min"
-        if seconds < 7200
-        else f"{seconds / 3600:.1f} h"
-    )
+def size(count: float) -> str:
+    if count < 1e6:
+        return f"{count / 1e3:.0f} kB"
+    return f"{count / 1e6:.0f} MB" if count < 1e9 else f"{count / 1e9:,.1f} GB"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
+
+
+def _p_value(p_value: float | None) -> str:
+    return "" if p_value is None else f"{p_value:.3f}"
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> str:

@@ -48,7 +48,7 @@ def _listing(repo: "Repository") -> str:
     lines = []
     for tag, files in [(None, repo.files), *repo.tags.items()]:
         if tag:
-            lines.append(f"  tag {tag}" + ": the same files" * (files is repo.files))
+            lines.append(f"  tag {tag}: the same files" if files is repo.files else f"  tag {tag}")
         if not tag or files is not repo.files:
             sizes = {
                 path: len(file) if isinstance(file, bytes) else file.stat().st_size for path, file in files.items()

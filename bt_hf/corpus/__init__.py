@@ -11,7 +11,7 @@ from bt_hf.corpus.reading import read
 from bt_hf.corpus.references import references
 from bt_hf.corpus.selection import select_in_domain
 from bt_hf.corpus.sentences import join_sentences, split_sentences
-from bt_hf.corpus.writing import open_arrow, spread, write_arrow, write_tsv
+from bt_hf.corpus.writing import spread, write_tsv
 
 __all__ = [
     "Counts",
@@ -20,7 +20,6 @@ __all__ = [
     "clean",
     "fingerprint",
     "join_sentences",
-    "open_arrow",
     "paired",
     "read",
     "read_lines",
@@ -30,6 +29,5 @@ __all__ = [
     "split_sentences",
     "spool_stdin",
     "spread",
-    "write_arrow",
     "write_tsv",
 ]

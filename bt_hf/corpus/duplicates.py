@@ -5,6 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+HASH = "row_hash"
+
+
+def row_hashes(columns: Sequence[Sequence[str]]) -> np.ndarray:
+    rows = map("\t".join, zip(*columns, strict=True))
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, rows)), np.uint64)
+
 
 class Seen:
     """Sorted runs of hashes, merged like the digits of a binary counter, so that there are few of them."""
@@ -12,10 +19,8 @@ class Seen:
     def __init__(self) -> None:
         self._runs: list[np.ndarray] = []
 
-    def repeats(self, columns: Sequence[Sequence[str]]) -> np.ndarray:
+    def repeats(self, hashes: np.ndarray) -> np.ndarray:
         """For each row, whether it came before, in this batch or an earlier one."""
-        rows = map("\t".join, zip(*columns, strict=True))
-        hashes = np.fromiter((xxh3_64_intdigest(row.encode()) for row in rows), np.uint64)
         new, first_rows = np.unique(hashes, return_index=True)
         for run in self._runs:
             unseen = run.take(run.searchsorted(new), mode="clip") != new

@@ -18,6 +18,8 @@ from bt_hf.recipe.translators import GivenModel, TranslatorSettings
 
 log = logging.getLogger(__name__)
 
+AnyModel = Model | PromptedModel
+
 
 def resolve_translator(
     given: GivenModel | None,

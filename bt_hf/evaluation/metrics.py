@@ -1,13 +1,16 @@
-"""BLEU and chrF as local `evaluate` metrics over sacreBLEU. `evaluate.load` would need the network."""
+"""BLEU, chrF and chrF++ as local `evaluate` metrics over sacreBLEU. `evaluate.load` would need the network."""
 
 from importlib.util import find_spec
+from itertools import zip_longest
 from typing import Any
 
 import datasets
 import evaluate
+import numpy as np
 import sacrebleu
 
-from bt_hf.evaluation.significance import resampled_scores
+from bt_hf.evaluation.scores import BLEU, CHRF_PLUS
+from bt_hf.evaluation.significance import resampled_totals
 from bt_hf.recipe import languages
 
 # sacreBLEU's tokenizer for a language, and the optional module that it needs.
@@ -24,33 +27,31 @@ def bleu_tokenizer(language: str) -> str:
     return "char" if languages.written_without_spaces(language) else "13a"
 
 
-class _SacreMetric(evaluate.Metric):
-    def __init__(self, scorer: sacrebleu.metrics.base.Metric) -> None:
-        self._scorer = scorer
+class SacreMetric(evaluate.Metric):
+    """`references` has a list for each line. This class alone uses sacreBLEU's private methods."""
+
+    def __init__(self, metric: str, language: str) -> None:
+        self._scorer: Any = (
+            sacrebleu.BLEU(tokenize=bleu_tokenizer(language), force=True)
+            if metric == BLEU
+            else sacrebleu.CHRF(word_order=2 if metric == CHRF_PLUS else 0)
+        )
         super().__init__(keep_in_memory=True)
 
     def _info(self) -> evaluate.MetricInfo:
+        text = datasets.Value("string")
         return evaluate.MetricInfo(
             description=f"sacreBLEU's {type(self._scorer).__name__}, with its signature and bootstrap resamples.",
             citation="Post 2018, A Call for Clarity in Reporting BLEU Scores",
-            features=datasets.Features(dict.fromkeys(["predictions", "references"], datasets.Value("string"))),
+            features=datasets.Features({"predictions": text, "references": datasets.List(text)}),
         )
 
-    def _compute(self, predictions: list[str], references: list[str], resamples: int = 0) -> dict[str, Any]:
+    def _compute(self, predictions: list[str], references: list[list[str]], resamples: int = 0) -> dict[str, Any]:
         # `corpus_score` in its two halves, so that the resamples can share the sentences' statistics.
-        statistics = self._scorer._extract_corpus_statistics(list(predictions), [list(references)])
+        statistics = self._scorer._extract_corpus_statistics(list(predictions), list(zip_longest(*references)))
+        totals = resampled_totals(statistics, resamples)
         return {
             "score": self._scorer._aggregate_and_compute(statistics).score,
             "signature": str(self._scorer.get_signature()),
-            "resamples": resampled_scores(statistics, self._scorer, resamples),
+            "resamples": np.array([self._scorer._compute_score_from_stats(total.tolist()).score for total in totals]),
         }
-
-
-class Bleu(_SacreMetric):
-    def __init__(self, language: str) -> None:
-        super().__init__(sacrebleu.BLEU(tokenize=bleu_tokenizer(language), force=True))
-
-
-class Chrf(_SacreMetric):
-    def __init__(self) -> None:
-        super().__init__(sacrebleu.CHRF())

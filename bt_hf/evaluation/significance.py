@@ -1,7 +1,6 @@
 """Confidence intervals and the paired bootstrap, with the draws and results of `sacrebleu --paired-bs`."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from sacrebleu.significance import estimate_ci
@@ -10,12 +9,11 @@ RESAMPLES = 1000
 _SEED = 12345  # sacreBLEU's
 
 
-def resampled_scores(statistics: Sequence[Sequence[int]], scorer: Any, count: int) -> np.ndarray:
-    """Every system on one test set gets the same draws, which is what pairs them. One at a time, for memory."""
+def resampled_totals(statistics: Sequence[Sequence[float]], count: int) -> Iterator[np.ndarray]:
+    """The sum of the lines' statistics in each draw. Every system on one set gets the same draws, which pairs them."""
     rng = np.random.default_rng(_SEED)
     table, rows = np.array(statistics, dtype=np.float64), len(statistics)
-    totals = (np.bincount(rng.choice(rows, rows), minlength=rows) @ table for _ in range(count))
-    return np.array([scorer._compute_score_from_stats(total.tolist()).score for total in totals])
+    return (np.bincount(rng.choice(rows, rows), minlength=rows) @ table for _ in range(count))
 
 
 def over_seeds(resamples: Sequence[np.ndarray]) -> np.ndarray:

@@ -6,9 +6,9 @@ from typing import Any
 from huggingface_hub import HfApi, RepoCard
 
 from bt_hf.errors import HubError
-from bt_hf.hub.metadata import OUR_TAG
 from bt_hf.recipe import PublishSettings
 from bt_hf.remote import LOG_IN, MissingRepoError, RepoKind, hub_errors
+from bt_hf.synthesis.dataset import OUR_TAG
 
 GIT_ATTRIBUTES = ".gitattributes"  # the Hub puts it in every new repository
 

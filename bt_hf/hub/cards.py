@@ -5,11 +5,13 @@ from typing import Any
 
 from huggingface_hub import CardData, DatasetCard, ModelCard, RepoCard
 
+from bt_hf.corpus.spelling import characters_in_words
 from bt_hf.hub import metadata, privacy
 from bt_hf.hub.credit import Credit
 from bt_hf.hub.markup import Markdown, escaped, render
 from bt_hf.pipeline.results import CONTROL, START, CorpusRecord, DirectionRecord, Generated, Results
-from bt_hf.pipeline.verdict import verdict
+from bt_hf.pipeline.verdict import verdict_of
+from bt_hf.pipeline.wording import drift_in_words, in_words
 from bt_hf.recipe import Recipe, Source
 
 
@@ -46,7 +48,6 @@ def model_card(
     title = names.model.partition("/")[2] if names.model else f"{direction.source}-{direction.target}"
 
     shown = _with_public_names(direction, recipe)
-    other = results.backward if is_forward else results.forward
     given_prefix = recipe.forward_prefix if is_forward else recipe.backward_prefix
     text = render(
         "model.md.jinja",
@@ -56,7 +57,9 @@ def model_card(
         system=system,
         is_round=is_round,
         has_rounds=recipe.rounds > 0,
-        verdict=Markdown(verdict(shown, other, recipe.train.max_general_drop)),
+        verdict=Markdown(in_words(verdict_of(results, shown, recipe))),
+        drift=drift_in_words(direction.drift) if direction.drift and system == direction.chosen else None,
+        new_characters=characters_in_words(sorted({c for t in direction.trainings.values() for c in t.new_characters})),
         prefix=None if privacy.is_personal(given_prefix or "") else direction.start.prefix,
         credit=credit,
         **_making(results, corpora),
@@ -76,7 +79,7 @@ def corpus_card(
     outcome = None
     if recipe and isinstance(results, Results):
         shown = _with_public_names(results.forward, recipe)
-        outcome = Markdown(verdict(shown, results.backward, recipe.train.max_general_drop))
+        outcome = Markdown(in_words(verdict_of(results, shown, recipe)))
     text = render(
         "corpus.md.jinja",
         names=names,
@@ -103,8 +106,11 @@ def _real_text(corpora: list[CorpusRecord], recipe: Recipe | None) -> list[Sourc
 def _with_public_names(direction: DirectionRecord, recipe: Recipe) -> DirectionRecord:
     """The names are escaped here, since the verdict puts them among Markdown of its own."""
     names = privacy.public_set_names(recipe.data.test)
-    scores = {escaped(names.get(name, name)): systems for name, systems in direction.scores.items()}
-    return direction.model_copy(update={"scores": scores})
+
+    def renamed(by_set: dict[str, Any]) -> dict[str, Any]:
+        return {escaped(names.get(name, name)): value for name, value in by_set.items()}
+
+    return direction.model_copy(update={"scores": renamed(direction.scores), "sets": renamed(direction.sets)})
 
 
 def _card(kind: type[RepoCard], data: CardData, text: str) -> str:

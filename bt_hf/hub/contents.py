@@ -9,13 +9,13 @@ from huggingface_hub import constants
 from bt_hf.errors import HubError
 from bt_hf.hub.cards import Names, corpus_card, model_card
 from bt_hf.hub.credit import CARD_FILE, Credit
-from bt_hf.hub.metadata import SHARDS
 from bt_hf.hub.model_files import Files, model_files
-from bt_hf.pipeline.inputs import CORPUS_FOLDER, FORWARD_FOLDER
+from bt_hf.pipeline.layout import CORPUS_FOLDER, FORWARD_FOLDER
 from bt_hf.pipeline.results import CONTROL, START, Generated, Results
 from bt_hf.recipe import PublishSettings, Recipe
 from bt_hf.recipe.publishing import CORPUS_SUFFIX
 from bt_hf.remote import RepoKind
+from bt_hf.synthesis.dataset import FILES, require_all_files
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class Repository:
 
     @property
     def url(self) -> str:
-        return f"{constants.ENDPOINT}/{'datasets/' * (self.kind == 'dataset')}{self.name}"
+        return f"{constants.ENDPOINT}/{'datasets/' if self.kind == 'dataset' else ''}{self.name}"
 
     @property
     def card(self) -> str:
@@ -65,8 +65,9 @@ def repositories(
 def _shards(root: Path, results: Generated) -> Files:
     shards: Files = {}
     for corpus in results.corpora:
-        if not (files := sorted((root / corpus.config).glob(SHARDS))):
+        if not (files := sorted((root / corpus.config).glob(FILES))):
             raise HubError(f"{root / corpus.config} holds no Parquet files. Run its command again to restore them.")
+        require_all_files(files, corpus.counts.kept)
         shards |= {f"{corpus.config}/{file.name}": file for file in files}
     return shards
 
@@ -84,8 +85,8 @@ def _models(folder: Path, results: Results, recipe: Recipe, names: Names) -> tup
         tag = system.replace(" ", "-")
         if system == forward.chosen:
             tags[tag] = main
-        elif (folder / forward.models[system]).is_dir():
-            tags[tag] = files_of(system, folder / forward.models[system])
+        elif (model := folder / str(forward.models[system])).is_dir():
+            tags[tag] = files_of(system, model)
         else:
             log.warning("The model of %s is no longer in %s, so it gets no tag.", system, folder)
     return main, tags

@@ -33,6 +33,7 @@ class Credit:
     @classmethod
     def owed_to(cls, start: ModelRecord) -> Self:
         """A local model has no name to cite, so it passes on the credit that its own card gives."""
+        assert start.folder, "a model that is trained has files"
         if not (found := on_hub(start.name)):
             return cls.stated_in(Path(start.folder))
         repo, commit = found

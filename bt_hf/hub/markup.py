@@ -5,8 +5,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from bt_hf.evaluation.scores import METRIC_NAMES
 from bt_hf.hub.credit import HUB_PAGES
-from bt_hf.hub.privacy import on_hub
+from bt_hf.hub.privacy import on_hub, served_name
+from bt_hf.pipeline.results import ModelRecord
 from bt_hf.recipe import SCRATCH, languages, to_yaml
 
 # The last three would turn an address into a link.
@@ -31,6 +33,7 @@ def render(template: str, **values: Any) -> str:
         "fenced": _fenced,
         "language": languages.english_name,
         "link": _link,
+        "metric": METRIC_NAMES.__getitem__,
         "model": _model,
         "number": "{:,}".format,
         "python": lambda text: Markdown(repr(text)),
@@ -58,7 +61,9 @@ def _link(repo: str, section: str = "") -> Markdown:
     return Markdown(f"[{escaped(repo)}]({HUB_PAGES}/{section}{repo})")
 
 
-def _model(name: str) -> str:
-    if found := on_hub(name):
+def _model(record: ModelRecord) -> str:
+    if found := on_hub(record.name):
         return Markdown(f"{_link(found[0])} at revision `{found[1]}`")
-    return "a model trained from scratch on the real pairs" if name == SCRATCH else "a model in a local folder"
+    if record.folder is None:
+        return Markdown(f"{_code(name)} on a server") if (name := served_name(record.name)) else "a model on a server"
+    return "a model trained from scratch on the real pairs" if record.name == SCRATCH else "a model in a local folder"

@@ -6,13 +6,14 @@ from typing import Any
 
 from huggingface_hub import DatasetCardData, EvalResult, ModelCardData
 
+from bt_hf.evaluation.scores import METRIC_NAMES
+from bt_hf.files import digest_of
 from bt_hf.hub.credit import Credit
 from bt_hf.hub.privacy import hub_datasets, on_hub, public_set_names
 from bt_hf.pipeline.results import DEV, CorpusRecord, DirectionRecord, Generated, Results
 from bt_hf.recipe import Recipe, Source, languages
+from bt_hf.synthesis.dataset import FILES, OUR_TAG
 
-OUR_TAG = "bt_hf"  # marks a repository that a later upload may replace
-SHARDS = "train-*.parquet"
 _TAGS = ["back-translation", OUR_TAG]
 _SIZES = ["n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B", "1B<n<10B"]
 
@@ -36,6 +37,7 @@ def model_metadata(
 
 def corpus_metadata(results: Generated, license_id: str | None, sources: list[Source]) -> DatasetCardData:
     default = default_corpus(results)
+    marks = [results.generate.adds_noise, results.generate.adds_tag, results.seed]  # they decide `training_source`
     digits = len(str(sum(corpus.counts.kept for corpus in results.corpora)))
     return DatasetCardData(
         **_languages([default.source, default.target]),
@@ -47,7 +49,12 @@ def corpus_metadata(results: Generated, license_id: str | None, sources: list[So
         task_categories=["translation"],
         tags=["synthetic", *_TAGS],
         configs=[
-            {"config_name": corpus.config, "data_files": [{"split": "train", "path": f"{corpus.config}/{SHARDS}"}]}
+            {
+                "config_name": corpus.config,
+                # `load_dataset` keys its cache on the folder's name and these configs, and not on the files.
+                "description": f"Content {digest_of([corpus.digest, marks])}",
+                "data_files": [{"split": "train", "path": f"{corpus.config}/{FILES}"}],
+            }
             | ({"default": True} if corpus is default else {})
             for corpus in results.corpora
         ],
@@ -66,18 +73,17 @@ def default_corpus(results: Generated) -> CorpusRecord:
 
 
 def _eval_results(direction: DirectionRecord, system: str, recipe: Recipe) -> Iterator[EvalResult]:
-    """Dev chose the model, so it stands in only when there is no test set."""
-    names = public_set_names(recipe.data.test) or {DEV: DEV}
+    """Dev chose the model, so it stands in only when there is no test set. A round trip never does."""
+    names = public_set_names(recipe.data.test) or ({} if direction.evidence == "round trip" else {DEV: DEV})
     for number, name in enumerate(filter(direction.scores.__contains__, names), 1):
-        scores = direction.scores[name][system]
-        for metric, label, score in (("bleu", "BLEU", scores.bleu), ("chrf", "chrF", scores.chrf)):
+        for metric, score in direction.scores[name][system].items():
             yield EvalResult(
                 task_type="translation",
                 task_name=f"Translation, {direction.source} to {direction.target}",
                 dataset_name=names[name],
                 **_test_dataset(recipe.data.test.get(name, []), number),
-                metric_type=metric,
-                metric_name=label,
+                metric_type=metric.removesuffix("++"),  # the Hub's chrf, with a word order
+                metric_name=METRIC_NAMES[metric],
                 metric_value=round(score.score, 2),
                 metric_args={"signature": score.signature},
             )

@@ -13,6 +13,7 @@ from bt_hf.recipe import SCRATCH, GenerateSettings, Recipe, Source
 from bt_hf.recipe.paths import map_sources
 
 LOCAL_CORPUS, LOCAL_MODEL = "path/to/corpus", "path/to/model"
+_SOME_SERVER = "http://SERVER/v1"
 ROOTED_PATH = re.compile(r"(?<![\w</:])(~\w*|\.\.?)?/[\w.]|\b[A-Za-z]:[\\/]\w|\\\\\w|file://")
 
 _PINNED = re.compile(rf"({remote.DATASET_SCHEME})?\w[\w.-]*(/[\w.-]+)?@{remote.COMMIT.pattern}")
@@ -40,6 +41,11 @@ def is_personal(text: str) -> bool:
     return named or bool(ROOTED_PATH.search(text))
 
 
+def served_name(name: str) -> str | None:
+    """A server's name for its model, unless that is the path that it was loaded from."""
+    return None if is_personal(name) or name.count("/") > 1 else name
+
+
 def public_set_names(tests: Iterable[str]) -> dict[str, str]:
     """Each test set's name on a card."""
     names: dict[str, str] = {}
@@ -58,8 +64,8 @@ def public_recipe(recipe: Recipe) -> dict[str, Any]:
     tree = recipe.model_dump(mode="json", exclude_defaults=True, exclude={"publish", "study"})
     tree["output"] = "run"
     for role in ("forward", "backward"):
-        if tree.get(role, SCRATCH) != SCRATCH and not on_hub(tree[role]):
-            tree[role] = LOCAL_MODEL
+        if role in tree:
+            tree[role] = _public_model(tree[role])
         if is_personal(tree.get(f"{role}_prefix", "")):
             del tree[f"{role}_prefix"]
     if recipe.data.test:
@@ -78,6 +84,15 @@ def public_recipe(recipe: Recipe) -> dict[str, Any]:
 def public_generation(settings: GenerateSettings) -> dict[str, Any]:
     changed = settings.model_dump(mode="json", exclude_defaults=True)
     return _without_local_sources({"generate": {"method": settings.method} | changed})
+
+
+def _public_model(given: Any) -> Any:
+    if isinstance(given, str):
+        return given if given == SCRATCH or on_hub(given) else LOCAL_MODEL
+    shown = {key: value for key, value in given.items() if key != "prompt" or not is_personal(value)}
+    if "server" in given:
+        return shown | {"model": served_name(given["model"]) or LOCAL_MODEL, "server": _SOME_SERVER}
+    return shown | {"model": _public_model(given["model"])}
 
 
 def _without_local_sources(tree: dict[str, Any]) -> dict[str, Any]:

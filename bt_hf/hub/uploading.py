@@ -9,15 +9,15 @@ from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperation
 from bt_hf.errors import HubError
 from bt_hf.hub import access
 from bt_hf.hub.contents import Repository
-from bt_hf.hub.metadata import SHARDS
 from bt_hf.hub.model_files import Files
 from bt_hf.models.model import CONFIG_PATTERNS, TOKENIZER_PATTERNS, WEIGHT_PATTERNS
 from bt_hf.recipe import PublishSettings
 from bt_hf.remote import hub_errors
+from bt_hf.synthesis.dataset import FILES
 
 log = logging.getLogger(__name__)
 
-_OUR_FILES = {"model": [*CONFIG_PATTERNS, *TOKENIZER_PATTERNS, *WEIGHT_PATTERNS], "dataset": [f"*/{SHARDS}"]}
+_OUR_FILES = {"model": [*CONFIG_PATTERNS, *TOKENIZER_PATTERNS, *WEIGHT_PATTERNS], "dataset": [f"*/{FILES}"]}
 _ROUND_TAG = re.compile(r"round-\d+")
 
 

@@ -10,10 +10,7 @@ from transformers import MarianConfig, MarianMTModel
 from bt_hf.files import write_json
 from bt_hf.models import spm
 from bt_hf.models.network import quietly, save_weights
-from bt_hf.recipe import ScratchSettings, TrainSettings
-
-_ENOUGH_WARMUP_STEPS = 4_000
-_LONGEST_WARMUP = 0.5
+from bt_hf.recipe import ScratchSettings
 
 
 @dataclass(frozen=True)
@@ -43,21 +40,6 @@ def size_for(settings: ScratchSettings, pairs: int) -> Size:
     if settings.size != "auto":
         return SIZES[settings.size]
     return next(size for size in SIZES.values() if pairs <= size.up_to_pairs)
-
-
-def first_training(settings: ScratchSettings, size: Size, later: TrainSettings) -> TrainSettings:
-    """The schedule from random weights. Of `train`, only what concerns the hardware applies."""
-    steps = settings.max_steps or size.max_steps
-    # If the rate climbs any faster, the decoder can learn to ignore the source, and never recovers.
-    climb = min(size.max_steps // 10, _ENOUGH_WARMUP_STEPS)
-    return TrainSettings(
-        max_steps=steps,
-        batch_tokens=settings.batch_tokens or size.batch_tokens,
-        learning_rate=settings.learning_rate or size.learning_rate * min(1, _LONGEST_WARMUP * steps / climb),
-        warmup=min(max(TrainSettings().warmup, climb / steps), _LONGEST_WARMUP),
-        precision=later.precision,
-        arguments=later.arguments,
-    )
 
 
 @quietly()

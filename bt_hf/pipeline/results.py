@@ -1,21 +1,32 @@
 """What results.json holds. Paths in it are relative to the output folder, but for the starting models'."""
 
-from pathlib import Path
-from typing import TypeVar
+from datetime import datetime
+from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from bt_hf.errors import RunError
-from bt_hf.evaluation.scores import Scores
-from bt_hf.pipeline.folder import FORMAT, read_manifest
-from bt_hf.pipeline.store import Timing
+from bt_hf.evaluation.scores import BLEU, Check, DevScore, Scores, best_first
+from bt_hf.files import digest_of
+from bt_hf.pipeline.layout import FORMAT
 from bt_hf.recipe import GenerateSettings
 
-RESULTS_FILE, RECIPE_FILE = "results.json", "recipe.yaml"
 START, CONTROL = "start", "control"  # systems, besides "round 1" and so on
 DEV, GENERAL_DEV = "dev", "general dev"  # sets, besides the test sets
 
-Record = TypeVar("Record", bound=BaseModel)
+# What dev is: the user's own set, pairs held out of the bitext, or real targets with machine-made sources.
+Evidence = Literal["given", "held out", "round trip", "none"]
+
+
+class Timing(BaseModel):
+    stage: str
+    set_name: str | None = None  # the dev or test set that it worked on
+    seconds: float  # in the launch that finished it
+    reused: bool
+    variant: str | None = None  # in a study, the first that needed it
+
+    @property
+    def title(self) -> str:
+        return f"{self.stage}: {self.set_name}" if self.set_name else self.stage
 
 
 class CountsRecord(BaseModel):
@@ -26,9 +37,12 @@ class CountsRecord(BaseModel):
 
 
 class ModelRecord(BaseModel):
-    name: str  # a Hub id with `@commit`, a folder, or `scratch`
-    folder: str
+    name: str  # a Hub id with `@commit`, a folder, `scratch`, or a server's name for its model
+    folder: str | None  # None for a model on a server
     prefix: str  # goes before each input in plain transformers
+    digest: str | None = None  # of its files, which tells local models apart without their paths
+    prompted: bool = False  # a language model that is asked to translate
+    shows_examples: bool = False
 
 
 class CorpusRecord(BaseModel):
@@ -40,20 +54,11 @@ class CorpusRecord(BaseModel):
     round: int
     backward: ModelRecord | None  # the model that translated, as this run first met it; None for empty sources
     backward_system: str = START  # or the round of this run that had improved it by then
+    search: str
     engine: str | None
     counts: CountsRecord
-    pairs: str  # an Arrow file with `row_id`, both languages and `score`
-
-
-class CheckRecord(BaseModel):
-    """A check during training. Its scores are greedy, on up to 1,000 dev lines, so they differ from the final ones."""
-
-    step: int
-    loss: float
-    bleu: float | None = None
-    chrf: float | None = None
-    general_bleu: float | None = None
-    allowed: bool = True
+    digest: str  # of its rows
+    samples: list[dict[str, str]]  # evenly spaced pairs, by language
 
 
 class TrainingRecord(BaseModel):
@@ -61,37 +66,78 @@ class TrainingRecord(BaseModel):
     planned_steps: int
     batch_tokens: int
     learning_rate: float
+    dropout: float | None = None
     real_share: float
     real_finish: float = 0.0
-    too_long: int
-    checks: list[CheckRecord]
-    kept_steps: list[int]  # the checkpoints whose mean is the model
+    replay_share: float = 0.0
+    new_characters: list[str] = []
+    dropped: dict[str, int] = {}  # pairs that tokenizing left out, by reason
+    checks: list[Check]
+    kept_steps: list[int]  # the checkpoints whose mean is the trained model
+    blend: float = 1.0  # the trained model's weight, against that of the model that it started from
+
+
+class Drift(BaseModel):
+    """How closely the kept model agrees with the start, on sentences drawn from what the start knew."""
+
+    lines: int
+    bleu: float
+
+
+class SetRecord(BaseModel):
+    source: str  # text files
+    reference: str
+    lines: int | None = None
+    also_in_dev: int = 0  # lines of a test set that dev has too
 
 
 class DirectionRecord(BaseModel):
     source: str
     target: str
     start: ModelRecord
+    new_languages: list[str] = []  # which the start first had to learn from the bitext
+    metric: str = BLEU
+    evidence: Evidence
+    memorised: bool = False  # the start knew the pairs held out of the bitext, so a round trip replaced them
     chosen: str
-    models: dict[str, str]  # each system's folder
-    trainings: dict[str, TrainingRecord]  # by system; `start` has one when it is trained from scratch
+    models: dict[str, str | None]  # each system's folder
+    trainings: dict[str, TrainingRecord]  # by system; `start` has one if it is from scratch or had to learn a language
+    sets: dict[str, SetRecord]
     scores: dict[str, dict[str, Scores]]  # by set, then by system
-    translations: dict[str, dict[str, str]]  # likewise: Arrow files with a `translation` column
+    translations: dict[str, dict[str, str]]  # likewise: text files
+    drift: Drift | None = None
 
     @property
     def model(self) -> str:
-        return self.models[self.chosen]
+        folder = self.models[self.chosen]
+        assert folder, "only a backward model can be on a server"
+        return folder
+
+    def label_of(self, set_name: str) -> str:
+        return "round trip" if set_name == DEV and self.evidence == "round trip" else set_name
 
     @property
-    def contender(self) -> str:
-        """The kept system or, if that is the start, its best rival on dev."""
+    def is_trained(self) -> bool:
+        """Whether a round or the control went on from the start."""
+        return bool(self.trainings.keys() - {START})
+
+    @property
+    def baselines(self) -> list[str]:
+        """The systems that a later one is tested against."""
+        if not self.is_trained:
+            return []
+        return [START, CONTROL] if {CONTROL} < self.trainings.keys() - {START} else [START]
+
+    @property
+    def best_trained(self) -> str:
+        """The kept system or, if that is the start, the runner-up on dev."""
         if self.chosen != START:
             return self.chosen
-        dev = self.scores[DEV]
-        return max((system for system in dev if system != START), key=lambda system: dev[system].rank)
+        dev = {system: DevScore(metric=self.metric, points=s.points) for system, s in self.scores[DEV].items()}
+        return next(system for system in best_first(dev) if system != START)
 
     @property
-    def telling_sets(self) -> list[str]:
+    def test_sets(self) -> list[str]:
         """The test sets or, for want of any, dev."""
         tests = [name for name in self.scores if name not in (DEV, GENERAL_DEV)]
         return tests or [name for name in self.scores if name == DEV]
@@ -110,22 +156,14 @@ class Generated(BaseModel):
 
 
 class Results(Generated):
-    verdict: str
-    checked: bool  # false with `data.dev: none`
-    sets: dict[str, str]  # Arrow files with a column for each language
+    verdict: str = ""
+    checked: bool  # false if nothing could serve as a dev set
+    foreign_corpora: int = 0  # of `data.synthetic`, those whose maker is unknown
+    finished_at: datetime | None = None
     forward: DirectionRecord
     backward: DirectionRecord | None
 
-
-def load_results(folder: Path) -> Generated:
-    """A run's `Results`, or what `generate` made."""
-    return read_results(Results if read_manifest(folder)["command"] == "run" else Generated, folder)
-
-
-def read_results(kind: type[Record], folder: Path) -> Record:
-    if not (folder / RESULTS_FILE).exists():
-        raise RunError(f"{folder} has no results yet. Run its command again to finish it.")
-    try:
-        return kind.model_validate_json((folder / RESULTS_FILE).read_bytes())
-    except ValidationError:
-        raise RunError(f"{folder / RESULTS_FILE} is damaged. Run its command again to rewrite it.") from None
+    @property
+    def run_id(self) -> str:
+        """A few letters that tell this run from one with other models, text or settings."""
+        return digest_of([self.seed, self.forward.start.digest, self.forward.models[self.forward.best_trained]])[:6]

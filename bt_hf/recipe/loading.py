@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML, SafeConstructor, YAMLError
 
 from bt_hf.errors import RecipeError
 from bt_hf.recipe.paths import anchor_paths
 from bt_hf.recipe.schema import Recipe
-from bt_hf.recipe.settings import Settings
+from bt_hf.recipe.settings import GROUPED_NUMBER, GroupedNumber, Settings
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
 
 MAX_RECIPE_BYTES = 1 << 20
 # Values that YAML would misread: a prefix ends in ": ", and `>>por<<` starts a block.
-_VERBATIM_KEYS = {"forward_prefix", "backward_prefix", "output"}
+_VERBATIM_KEYS = {"forward_prefix", "backward_prefix", "backward.prompt", "output"}
 
 
 def load_recipe(path: str | os.PathLike[str], overrides: Iterable[str] = ()) -> Recipe:
@@ -102,9 +102,20 @@ def _read_tree(file: Path) -> dict[str, Any]:
     return tree
 
 
+class _Constructor(SafeConstructor):
+    def construct_yaml_float(self, node: Any) -> float:
+        number = super().construct_yaml_float(node)
+        return GroupedNumber(number) if GROUPED_NUMBER.fullmatch(node.value) else number
+
+
+_Constructor.add_constructor("tag:yaml.org,2002:float", _Constructor.construct_yaml_float)
+
+
 def _parse_yaml(text: str | bytes, origin: str) -> Any:
     try:
-        return YAML(typ="safe", pure=True).load(text)  # YAML 1.2, in which `no` is Norwegian
+        yaml = YAML(typ="safe", pure=True)  # YAML 1.2, in which `no` is Norwegian
+        yaml.Constructor = _Constructor
+        return yaml.load(text)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}," if mark else ""

@@ -44,7 +44,10 @@ def anchor_paths(tree: dict[str, Any], folder: Path) -> dict[str, Any]:
     tree = map_sources(tree, lambda path: path if path == "-" or "://" in path else absolute(path))
     if isinstance(tree.get("output"), str):
         tree["output"] = absolute(tree["output"])
-    for section, key in ((tree, "forward"), (tree, "backward"), (tree.get("study"), "language_model")):
+    models = [(tree, "forward"), (tree, "backward"), (tree.get("study"), "language_model")]
+    if isinstance(tree.get("backward"), dict) and not tree["backward"].get("server"):
+        models.append((tree["backward"], "model"))
+    for section, key in models:
         name = section.get(key) if isinstance(section, dict) else None
         if section and isinstance(name, str) and name != SCRATCH and _is_local(name, Path(absolute(name))):
             section[key] = absolute(name)

@@ -8,10 +8,11 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 from bt_hf.recipe import languages
 from bt_hf.recipe.generation import GenerateSettings
 from bt_hf.recipe.publishing import PublishSettings
-from bt_hf.recipe.settings import Settings
+from bt_hf.recipe.settings import Settings, as_list
 from bt_hf.recipe.sources import CleanSettings, Source, Sources
 from bt_hf.recipe.studies import StudySettings
 from bt_hf.recipe.training import ScratchSettings, TrainSettings
+from bt_hf.recipe.translators import NameOrSettings
 
 SCRATCH = "scratch"
 
@@ -19,9 +20,9 @@ LanguageCode = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2,8}([-_][A-
 
 
 def as_named_sources(given: Any) -> dict[Any, Any]:
-    """A test set given without a name is called `test`."""
+    """A test set given without a name is called `test`. YAML reads a name such as 2023 as a number."""
     if isinstance(given, dict) and "path" not in given:
-        return given
+        return {str(name): sources for name, sources in given.items()}
     return {"test": given} if given else {}
 
 
@@ -39,9 +40,10 @@ class Recipe(Settings):
     target: LanguageCode
     output: Path
     forward: str | None = None
-    backward: str | None = None
+    backward: NameOrSettings | None = None
     forward_prefix: str | None = None
     backward_prefix: str | None = None
+    new_languages: Annotated[list[LanguageCode], BeforeValidator(as_list)] = []
     data: DataSettings
     clean: CleanSettings = Field(default_factory=CleanSettings)
     generate: GenerateSettings = Field(default_factory=GenerateSettings)
@@ -51,6 +53,7 @@ class Recipe(Settings):
     study: StudySettings = Field(default_factory=StudySettings)
     rounds: int = Field(1, ge=0)
     control: bool = False
+    metric: Annotated[Literal["bleu", "chrf", "chrf++"], BeforeValidator(lambda name: str(name).lower())] = "bleu"
     seed: int = Field(1, ge=0, lt=2**32)
 
     def monolingual(self, language: str) -> list[Source]:
@@ -80,10 +83,13 @@ class Recipe(Settings):
         for code in self.data.monolingual:
             if not languages.closest(code, (self.source, self.target)):
                 raise ValueError(f"`data.monolingual.{code}` is neither `{self.source}` nor `{self.target}`.")
+        for code in self.new_languages:
+            if not languages.closest(code, (self.source, self.target)):
+                raise ValueError(f"`new_languages` has `{code}`, which is neither `{self.source}` nor `{self.target}`.")
         if self.rounds and not self.monolingual(self.target) and (self.is_dual or not self.data.synthetic):
             raise ValueError(
                 f"back-translation needs text in the target language. Set `data.monolingual.{self.target}`, "
-                "or give a corpus generated earlier as `data.synthetic`."
+                "or give pairs made earlier as `data.synthetic`."
             )
         return self
 
@@ -103,16 +109,12 @@ class Recipe(Settings):
 
     @model_validator(mode="after")
     def _check_bitext(self) -> Self:
-        if not self.data.bitext and not self.data.dev:
-            raise ValueError(
-                "with no `data.dev`, and no `data.bitext` to hold one out of, nothing can tell whether the "
-                "model got better. Give one of them, or set `data.dev: none` to train unchecked."
-            )
         if self.data.dev == "none" and self.data.general_dev:
             raise ValueError("`data.general_dev` limits the choice made on `data.dev`, which is `none`.")
         needs_bitext = {
             "`control`": self.control,
             "a `scratch` model": SCRATCH in (self.forward, self.backward),
+            "`new_languages`": bool(self.new_languages),
             "`empty-source`": self.generate.chosen_search == "none",
             "`train.real_finish`": bool(self.train.real_finish),
             "`generate.select: in-domain` without `generate.like`": (

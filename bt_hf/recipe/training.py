@@ -20,6 +20,7 @@ class TrainSettings(Settings):
     check_every: int | None = Field(None, ge=1)
     patience: int = Field(5, ge=0)
     average: int = Field(3, ge=1)
+    specialist: bool = False
     max_general_drop: float = Field(1.0, ge=0)
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     arguments: dict[str, Any] = {}

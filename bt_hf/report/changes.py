@@ -6,9 +6,9 @@ from pathlib import Path
 import pyarrow as pa
 from sacrebleu import CHRF
 
-from bt_hf.corpus import open_arrow
+from bt_hf.corpus import spread
+from bt_hf.files import lines_in
 from bt_hf.pipeline.results import START, Results
-from bt_hf.report.samples import spread
 
 _SHOWN = 5  # each way
 _COMPARED = 2_000  # over all sets: sentence chrF is the slowest part of the page
@@ -42,13 +42,15 @@ class Changes:
 
 
 def most_changed(results: Results, folder: Path, label: str | None = None) -> Changes | None:
-    system, chrf = results.forward.contender, CHRF()
+    system, chrf = results.forward.best_trained, CHRF()
     tables = {
         name: table
-        for name in results.forward.telling_sets
+        for name in results.forward.test_sets
         if (table := _side_by_side(results, folder, name, system)) is not None
     }
-    rows = [(name, row) for name, table in tables.items() for row in spread(table, _COMPARED // len(tables))]
+    rows = [
+        (name, row) for name, table in tables.items() for row in spread(table, _COMPARED // len(tables)).to_pylist()
+    ]
     changes = [
         Change(
             name,
@@ -70,12 +72,11 @@ def most_changed(results: Results, folder: Path, label: str | None = None) -> Ch
 
 def _side_by_side(results: Results, folder: Path, name: str, system: str) -> pa.Table | None:
     forward = results.forward
-    columns = {
-        "source": (folder / results.sets[name], forward.source),
-        "reference": (folder / results.sets[name], forward.target),
-        "before": (folder / forward.translations[name][START], "translation"),
-        "after": (folder / forward.translations[name][system], "translation"),
+    files = {
+        "source": forward.sets[name].source,
+        "reference": forward.sets[name].reference,
+        "before": forward.translations[name][START],
+        "after": forward.translations[name][system],
     }
-    if not all(file.is_file() for file, _ in columns.values()):
-        return None
-    return pa.table({role: open_arrow(file)[column] for role, (file, column) in columns.items()})
+    columns = {role: lines_in(folder / file) if (folder / file).is_file() else [] for role, file in files.items()}
+    return pa.table(columns) if len({len(lines) for lines in columns.values()}) == 1 and columns["source"] else None

@@ -1,5 +1,6 @@
 """The charts. Their captions are HTML, where the browser lays out any script."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -7,11 +8,11 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from bt_hf.evaluation.scores import Scores
-from bt_hf.pipeline.results import CONTROL, START, DirectionRecord, TrainingRecord
+from bt_hf.evaluation.scores import METRIC_NAMES, Check, Scores
+from bt_hf.pipeline.results import CONTROL, DEV, START, DirectionRecord, TrainingRecord
 from bt_hf.report.svg import COLOURS, drawn
 
-_MEASURES = {"bleu": "BLEU on dev", "general_bleu": "BLEU on general dev", "loss": "Training loss"}
+Measure = Callable[[Check], float | None]
 SERIES = [colour for name, colour in COLOURS.items() if name.startswith("series")]
 LEGEND = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2, "borderpad": 0, "columnspacing": 1}
 _LEGEND_COLUMNS = 4
@@ -22,23 +23,37 @@ class Chart(NamedTuple):
     svg: Markup
 
 
+def dev_value(check: Check) -> float | None:
+    return check.dev.value if check.dev else None
+
+
 def learning_curves(direction: DirectionRecord) -> list[Chart]:
-    """A start that was trained from scratch has charts of its own, since it would flatten the other curves."""
+    """A start that first had to be trained has charts of its own, since it would flatten the other curves."""
     groups = {
         "": {system: training for system, training in direction.trainings.items() if system != START},
-        ", from scratch": {system: training for system, training in direction.trainings.items() if system == START},
+        ", first training": {system: training for system, training in direction.trainings.items() if system == START},
+    }
+    measures: dict[str, Measure] = {
+        f"{METRIC_NAMES[direction.metric]} on {direction.label_of(DEV)}": dev_value,
+        "BLEU on general dev": lambda check: check.dev.general_bleu if check.dev else None,
+        "Training loss": lambda check: check.loss,
     }
     return [
         _chart(direction, caption + suffix, partial(draw_curves, trainings, measure))
         for suffix, trainings in groups.items()
-        for measure, caption in _MEASURES.items()
-        if any(getattr(check, measure) is not None for training in trainings.values() for check in training.checks)
+        for caption, measure in measures.items()
+        if any(measure(check) is not None for training in trainings.values() for check in training.checks)
     ]
 
 
 def gains_by_round(direction: DirectionRecord) -> list[Chart]:
+    metric = METRIC_NAMES[direction.metric]
     return [
-        _chart(direction, f"BLEU on {name}, by round", partial(_draw_rounds, scores))
+        _chart(
+            direction,
+            f"{metric} on {direction.label_of(name)}, by round",
+            partial(_draw_rounds, scores, direction.metric),
+        )
         for name, scores in direction.scores.items()
         if scores.keys() - {START, CONTROL}
     ]
@@ -48,13 +63,13 @@ def _chart(direction: DirectionRecord, caption: str, draw: partial[None]) -> Cha
     return Chart(caption, drawn(draw, f"{caption}, {direction.source} to {direction.target}"))
 
 
-def draw_curves(trainings: dict[str, TrainingRecord], measure: str, axes: Axes) -> None:
+def draw_curves(trainings: dict[str, TrainingRecord], measure: Measure, axes: Axes) -> None:
     """Rounds follow one another along the axis, since the control trains for as long as all of them."""
     earlier_steps = 0
     for number, (system, training) in enumerate(trainings.items()):
         is_control = system == CONTROL
         offset, colour = (0, COLOURS["control"]) if is_control else (earlier_steps, SERIES[number % len(SERIES)])
-        values = {check.step: value for check in training.checks if (value := getattr(check, measure)) is not None}
+        values = {check.step: value for check in training.checks if (value := measure(check)) is not None}
         line = "--" if is_control else "-"
         axes.plot([offset + step for step in values], [*values.values()], f".{line}", color=colour, label=system)
         kept = [step for step in training.kept_steps if step in values]
@@ -69,14 +84,14 @@ def draw_curves(trainings: dict[str, TrainingRecord], measure: str, axes: Axes) 
     axes.legend(ncols=_LEGEND_COLUMNS, **LEGEND)
 
 
-def _draw_rounds(scores: dict[str, Scores], axes: Axes) -> None:
-    bleus = {system: found.bleu for system, found in scores.items() if system != CONTROL}
-    places, heights = range(len(bleus)), [bleu.score for bleu in bleus.values()]
-    intervals = [bleu.interval for bleu in bleus.values()]
+def _draw_rounds(scores: dict[str, Scores], metric: str, axes: Axes) -> None:
+    rounds = {system: found[metric] for system, found in scores.items() if system != CONTROL}
+    places, heights = range(len(rounds)), [found.score for found in rounds.values()]
+    intervals = [found.interval or 0 for found in rounds.values()]
     axes.errorbar(places, heights, intervals, fmt="o-", color=SERIES[0], elinewidth=1, capsize=3, markersize=6)
     if control := scores.get(CONTROL):
-        label = f"control, {control.bleu.score:.1f}"
-        axes.axhline(control.bleu.score, color=COLOURS["control"], linestyle="--", label=label, zorder=1)
+        label = f"control, {control[metric].score:.1f}"
+        axes.axhline(control[metric].score, color=COLOURS["control"], linestyle="--", label=label, zorder=1)
         axes.legend(**LEGEND)
-    axes.set_xticks(places, [f"{system}\n{bleu.score:.1f}" for system, bleu in bleus.items()])
-    axes.set_xlim(-0.5, len(bleus) - 0.5)
+    axes.set_xticks(places, [f"{system}\n{found.score:.1f}" for system, found in rounds.items()])
+    axes.set_xlim(-0.5, len(rounds) - 0.5)

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from bt_hf.hub.privacy import public_set_names
-from bt_hf.pipeline.results import DEV, GENERAL_DEV, DirectionRecord, Results
-from bt_hf.pipeline.store import Timing
+from bt_hf.pipeline.results import DEV, GENERAL_DEV, DirectionRecord, Results, Timing
 from bt_hf.pipeline.studies.results import StudyResults
 from bt_hf.report.text import isolated
 
@@ -13,15 +12,14 @@ Value = TypeVar("Value")
 
 
 def with_public_names(results: Results) -> Results:
-    names = _public(results.sets)
+    names = _public(results.forward.sets)
 
     def public(direction: DirectionRecord) -> DirectionRecord:
-        update = {"scores": _renamed(direction.scores, names), "translations": _renamed(direction.translations, names)}
+        update = {field: _renamed(getattr(direction, field), names) for field in ("sets", "scores", "translations")}
         return direction.model_copy(update=update)
 
     return results.model_copy(
         update={
-            "sets": _renamed(results.sets, names),
             "forward": public(results.forward),
             "backward": results.backward and public(results.backward),
             "timings": [_retitled(timing, names) for timing in results.timings],
@@ -54,9 +52,4 @@ def _renamed(by_set: dict[str, Value], names: dict[str, str]) -> dict[str, Value
 
 
 def _retitled(timing: Timing, names: dict[str, str]) -> Timing:
-    """Two kinds of stage name a set: "Reading NAME" and "Translating NAME with SYSTEM, ..."."""
-    verb, _, rest = timing.stage.partition(" ")
-    name = {"Reading": rest, "Translating": rest.rpartition(" with ")[0]}.get(verb)
-    if name not in names:
-        return timing
-    return timing.model_copy(update={"stage": f"{verb} {names[name]}{rest.removeprefix(name)}"})
+    return timing.model_copy(update={"set_name": names.get(timing.set_name or "", timing.set_name)})

@@ -1,18 +1,13 @@
-"""A few rows of corpora of any size. A stage that has been deleted just gives none."""
+"""A few of the dropped rows of a corpus of any size. A stage that has been deleted just gives none."""
 
 import csv
 import io
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import pyarrow as pa
-
-from bt_hf.corpus import open_arrow
 from bt_hf.corpus.rejects import as_spreadsheet_text
-from bt_hf.pipeline.results import CorpusRecord, CountsRecord, Results
+from bt_hf.pipeline.results import CountsRecord, Results
 
-_PAIRS = 6
 _EXAMPLES = 2  # for each reason
 _HEAD = 130_000  # characters, which is under the csv module's limit for one cell
 
@@ -24,17 +19,6 @@ class Cleaning:
     name: str
     counts: CountsRecord
     examples: dict[str, list[Example]]  # by reason
-
-
-def spread(table: pa.Table, count: int) -> list[dict[str, Any]]:
-    """Up to `count` evenly spaced rows. Sliced, because `take` would first copy whole columns."""
-    count = min(count, len(table))
-    return [table.slice(number * len(table) // count, 1).to_pylist()[0] for number in range(count)]
-
-
-def synthetic_pairs(corpus: CorpusRecord, folder: Path, count: int = _PAIRS) -> list[dict[str, Any]]:
-    file = folder / corpus.pairs
-    return spread(open_arrow(file), count) if corpus.backward and file.is_file() else []
 
 
 def cleanings(results: Results, folder: Path) -> list[Cleaning]:

@@ -4,15 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from bt_hf.pipeline.results import START, CorpusRecord
+from bt_hf.pipeline.studies.findings import findings, headline
 from bt_hf.pipeline.studies.results import StudyResults
-from bt_hf.pipeline.studies.verdict import findings, headline
+from bt_hf.pipeline.verdict import Gain
 from bt_hf.report import samples, study_charts
 from bt_hf.report.changes import most_changed
 from bt_hf.report.naming import study_with_public_names
-from bt_hf.report.outcome import Gain
 from bt_hf.report.page import filled
-
-_PAIRS = 3  # of each corpus
 
 
 def render_study(results: StudyResults, output: Path) -> str:
@@ -25,9 +23,11 @@ def render_study(results: StudyResults, output: Path) -> str:
             name,
             results.winner,
             START if other == winner.start else other,
-            **dict(results.gap(results.winner, other, name)),
+            results.metric,
+            results.scores[name][results.winner][results.metric].score,
+            results.gap(results.winner, other, name),
         )
-        for name in run.forward.telling_sets
+        for name in run.forward.test_sets
         for other in (winner.start, winner.baseline)
         if other != results.winner
     ]
@@ -41,15 +41,15 @@ def render_study(results: StudyResults, output: Path) -> str:
         comparisons=study_charts.comparisons(results),
         curves=study_charts.learning_curves(results),
         cleanings=samples.cleanings((winner if run.corpora else largest).runs[0], output),
-        pairs=_pairs(results, output),
+        pairs=_pairs(results),
         changes=most_changed(run, output, label=results.winner),
     )
 
 
-def _pairs(results: StudyResults, output: Path) -> list[tuple[list[str], CorpusRecord, list[dict[str, Any]]]]:
+def _pairs(results: StudyResults) -> list[tuple[list[str], CorpusRecord, list[dict[str, Any]]]]:
     """Each corpus once, after the variants that trained on it."""
     users: dict[str, tuple[list[str], CorpusRecord]] = {}
     for name, variant in results.variants.items():
         for corpus in variant.runs[0].corpora:
-            users.setdefault(corpus.pairs, ([], corpus))[0].append(name)
-    return [(names, c, rows) for names, c in users.values() if (rows := samples.synthetic_pairs(c, output, _PAIRS))]
+            users.setdefault(corpus.digest, ([], corpus))[0].append(name)
+    return [(names, corpus, corpus.samples[::2]) for names, corpus in users.values() if corpus.backward]

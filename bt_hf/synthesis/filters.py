@@ -1,16 +1,17 @@
 """Dropping synthetic pairs that would teach the wrong thing. Whole rows go, so the sides stay aligned."""
 
 import re
-from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 from statistics import median
 
 import pyarrow as pa
 
-from bt_hf.corpus import Counts, HeldOut
+from bt_hf.corpus import HeldOut
 from bt_hf.corpus.counts import Reason
-from bt_hf.corpus.rejects import rejects_writer
+from bt_hf.corpus.reading import DROP_REASON, ROW_ID
+from bt_hf.corpus.shards import Shard
+from bt_hf.corpus.spans import conflict
 
 # A stretch that comes three times in a row, such as "of the of the of the ".
 _REPEATS = re.compile(r"(.{1,60}?)\1{2,}")
@@ -21,50 +22,59 @@ _LARGEST_RATIO = 2.0
 _RATIO_SLACK = 10  # characters, because short sentences vary more
 
 
-def sound_pairs(
-    tables: Iterable[pa.Table], source: str, target: str, held_out: HeldOut, counts: Counts, rejects: Path
-) -> Iterator[pa.RecordBatch]:
-    """Fresh translations, which have a `finished` column, are judged. Others only lose dev and test text."""
-    schema = pa.schema({"row_id": pa.int64(), source: pa.string(), target: pa.string(), "score": pa.float32()})
-    ratio = None
-    with rejects_writer(rejects, [source, target]) as write_rejects:
-        for table in tables:
-            sources, targets = table[source].to_pylist(), table[target].to_pylist()
-            reasons: list[str | None] = [Reason.HELD_OUT.value if seen else None for seen in held_out.overlaps(table)]
-            if "finished" in table.column_names:
-                ratio = ratio or usual_ratio(sources, targets)
-                rows = zip(reasons, sources, targets, table["finished"].to_pylist(), strict=True)
-                reasons = [reason or fault(made, real, whole, ratio) for reason, made, real, whole in rows]
-            for row, reason in enumerate(reasons):
-                if reason:
-                    counts.dropped[reason] = counts.dropped.get(reason, 0) + 1
-                    write_rejects([(table["row_id"][row].as_py(), reason, "synthetic", [sources[row], targets[row]])])
-            counts.read += len(reasons)
-            counts.kept += reasons.count(None)
-            kept = table.filter([reason is None for reason in reasons])
-            yield from kept.select(schema.names).cast(schema).to_batches()
+@dataclass(frozen=True)
+class PairFilter:
+    source: str
+    target: str
+    held_out: HeldOut
+    ratio: float | None  # see `usual_ratio`; None where the sources are empty on purpose
+
+    def __call__(self, shard: Shard) -> pa.Table:
+        """The pairs with `score` and `drop_reason`. A reason that they come with is their translator's."""
+        rows = shard.read()
+        given = {name: rows[name] for name in ("score", DROP_REASON) if name in rows.column_names}
+        sides = rows.select([self.source, self.target])
+        reasons: list[str | None] = [Reason.HELD_OUT.value if seen else None for seen in self.held_out.overlaps(sides)]
+        if self.ratio:
+            own_faults = given.get(DROP_REASON, pa.nulls(len(rows))).to_pylist()
+            pairs = zip(reasons, *sides.to_pydict().values(), own_faults, strict=True)
+            reasons = [reason or fault(made, real, own, self.ratio) for reason, made, real, own in pairs]
+        return pa.table(
+            {
+                ROW_ID: rows[ROW_ID],
+                self.source: rows[self.source],
+                self.target: rows[self.target],
+                "score": given.get("score", pa.nulls(len(rows), pa.float32())),
+                DROP_REASON: pa.array(reasons, pa.string()),
+            }
+        )
 
 
 def usual_ratio(sources: list[str], targets: list[str]) -> float:
     """Source characters for each target character. It is about 3 from English to Chinese, so it is measured."""
-    ratios = [len(source) / len(target) for source, target in zip(sources, targets, strict=True) if source]
+    ratios = [len(source) / len(target) for source, target in zip(sources, targets, strict=True) if source and target]
     return median(ratios) if ratios else 1.0
 
 
-def fault(source: str, target: str, finished: bool, ratio: float) -> str | None:
+def fault(source: str, target: str, own_fault: str | None, ratio: float) -> str | None:
     """Why a machine-made source should not be paired with its real target, if there is a reason."""
+    if _loops(source) and not _loops(target):  # the cause of most output that is cut off
+        return "looping"
+    if own_fault:
+        return own_fault
     if not _WORD.search(source):
         return "empty"
-    if _loops(source) and not _loops(target):
-        return "looping"
-    if not finished:
-        return "cut off"
     if _is_copy(source, target):
         return "copied"
     proportion = (len(source) + _RATIO_SLACK) / (ratio * len(target) + _RATIO_SLACK)
     if not 1 / _LARGEST_RATIO <= proportion <= _LARGEST_RATIO:
         return "badly proportioned"
-    return None
+    return conflict(source, target)
+
+
+def is_sound_replay(source: str, target: str, own_fault: str | None) -> bool:
+    """Both sides of a replayed pair are machine-made, and the target is what the model will be taught."""
+    return bool(_WORD.search(source) and _WORD.search(target)) and not (own_fault or _loops(source) or _loops(target))
 
 
 def _loops(text: str) -> bool:

@@ -12,6 +12,9 @@ from transformers import Seq2SeqTrainingArguments
 from bt_hf.errors import RecipeError, RunError
 from bt_hf.ranks import Ranks
 from bt_hf.recipe import TrainSettings
+from bt_hf.training.internals import cpu_has_bf16, use_one_gpu
+from bt_hf.training.plan import Plan
+from bt_hf.training.trackers import require_trackers
 
 # What would be ignored or would break resuming if passed through, and the setting to use instead.
 _OURS = {
@@ -45,28 +48,29 @@ def check_passed_arguments(settings: TrainSettings, ranks: Ranks, folder: Path) 
         if name not in known:
             hint = "".join(f" Did you mean `{near}`?" for near in get_close_matches(name, known, n=1))
             raise RecipeError(f"`train.arguments.{name}` is not one of Seq2SeqTrainingArguments.{hint}")
-    training_arguments(settings, {}, ranks, folder, steps=1, learning_rate=1e-4, seed=0)
+    require_trackers(_with_passed({}, settings.arguments, _precision(settings.precision, {}, ranks), ranks, folder))
 
 
 def training_arguments(
-    settings: TrainSettings,
-    config: dict[str, Any],
-    ranks: Ranks,
-    folder: Path,
-    steps: int,
-    learning_rate: float,
-    seed: int,
+    plan: Plan, config: dict[str, Any], ranks: Ranks, folder: Path, seed: int
 ) -> Seq2SeqTrainingArguments:
-    precision = _precision(settings, config, ranks)
+    schedule = {
+        "max_steps": plan.steps,
+        "learning_rate": plan.learning_rate,
+        "warmup_steps": round(plan.warmup * plan.steps),
+        "seed": seed,
+    }
+    return _with_passed(schedule, plan.arguments, _precision(plan.precision, config, ranks), ranks, folder)
+
+
+def _with_passed(
+    schedule: dict[str, Any], passed: dict[str, Any], precision: str, ranks: Ranks, folder: Path
+) -> Seq2SeqTrainingArguments:
     # The launcher's choice, or an earlier training's, would otherwise override the recipe's.
     os.environ["ACCELERATE_MIXED_PRECISION"] = {"fp32": "no"}.get(precision, precision)
     ours: dict[str, Any] = {
         "output_dir": str(folder),
-        "max_steps": steps,
-        "learning_rate": learning_rate,
-        "warmup_steps": round(settings.warmup * steps),
         "adam_beta2": 0.98,
-        "seed": seed,
         "bf16": precision == "bf16",
         "fp16": precision == "fp16",
         "use_cpu": ranks.gpu is None,
@@ -79,7 +83,7 @@ def training_arguments(
         "disable_tqdm": True,
     }
     try:
-        arguments = Seq2SeqTrainingArguments(**ours | settings.arguments)
+        arguments = Seq2SeqTrainingArguments(**ours | schedule | passed)
     except (ValueError, TypeError) as error:
         raise RecipeError(f"`train.arguments` or `train.precision`: {error}") from error
     if arguments.world_size != ranks.count:
@@ -87,17 +91,17 @@ def training_arguments(
             f"{ranks.count} ranks were launched, but the Trainer sees {arguments.world_size}, so each would train "
             "a model of its own. Remove `use_cpu` from `train.arguments`, and launch with `--multi_gpu`."
         )
-    arguments._n_gpu = min(arguments.n_gpu, 1)  # one GPU a process; the Trainer would fall back on DataParallel
+    use_one_gpu(arguments)
     return arguments
 
 
-def _precision(settings: TrainSettings, config: dict[str, Any], ranks: Ranks) -> str:
-    if settings.precision == "fp16" and ranks.gpu is None:
+def _precision(wanted: str, config: dict[str, Any], ranks: Ranks) -> str:
+    if wanted == "fp16" and ranks.gpu is None:
         raise RecipeError("`train.precision: fp16` needs a GPU. Use `auto`.")
-    if settings.precision != "auto":
-        return settings.precision
+    if wanted != "auto":
+        return wanted
     if ranks.gpu is None:
-        return "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
+        return "bf16" if cpu_has_bf16() else "fp32"
     if torch.cuda.is_bf16_supported(including_emulation=False):
         return "bf16"
     return "fp32" if "t5" in config.get("model_type", "") else "fp16"  # T5 overflows float16

@@ -36,7 +36,7 @@ class Collator:
         A pass's `scale` makes the gradient that of the whole batch's mean loss, however the batch is split.
         """
         examples = self.examples
-        labels = int(examples.target_lengths[step.rows].sum()) - len(step.rows) * (len(self.tokenizer.start) - 1)
+        labels = int(examples.target_lengths[step.rows].sum())
         scale = self.ranks.count / labels  # DDP divides by the number of ranks
         rows = step.rows[self.ranks.index :: self.ranks.count]
         if not len(rows):  # this rank must still take part in the exchange of gradients
@@ -48,16 +48,17 @@ class Collator:
     def tensors(self, rows: np.ndarray, number: int) -> Pass:
         source_ids, target_ids = self.examples.ids(rows)
         source, source_mask = self._padded(source_ids, self.examples.source_lengths[rows])
-        target, target_mask = self._padded(target_ids, self.examples.target_lengths[rows] + 1)
-        predicted = target_mask[:, 1:].copy()
-        predicted[:, : len(self.tokenizer.start) - 1] = False  # a language token is forced, not predicted
-        labels = target[:, 1:][predicted]
+        target, is_label = self._padded(target_ids, self.examples.target_lengths[rows])
+        start = np.tile(self.tokenizer.start, (len(rows), 1))
+        # The start ids before the last predict nothing: the language token that follows them is forced.
+        predicted = np.pad(is_label, ((0, 0), (start.shape[1] - 1, 0)))
+        labels = target[is_label]
         weights = self._output_weights(labels, number)
         outputs = np.flatnonzero(weights)
         arrays = {
             "input_ids": source,
             "attention_mask": source_mask,
-            "decoder_input_ids": target[:, :-1],
+            "decoder_input_ids": np.hstack([start, target[:, :-1]]),
             "positions": np.flatnonzero(predicted),
             "outputs": outputs,
             "output_weights": weights[outputs],

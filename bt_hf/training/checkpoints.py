@@ -1,112 +1,113 @@
-"""Checkpoints: marking whole ones, scoring them on dev, stopping early, and keeping few."""
+"""Checkpoints: recording whole ones, scoring them on dev, stopping early, and keeping few."""
 
 import logging
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
+from pydantic import BaseModel
 from tqdm import tqdm
 from transformers import TrainerCallback, TrainerControl, TrainerState
 
-from bt_hf.files import flush_to_disk, read_json, remove, write_json
+from bt_hf.evaluation.scores import METRIC_NAMES, Check, DevScore, best_first
+from bt_hf.files import are_intact, digests_under, files_under, flush_to_disk, read_record, remove, write_record
 from bt_hf.ranks import Ranks
-from bt_hf.recipe import TrainSettings
-from bt_hf.training.schedule import Schedule
-from bt_hf.training.trainer import diverged
+from bt_hf.training.plan import Plan
+from bt_hf.training.trainer import TranslationTrainer, diverged
 
 log = logging.getLogger(__name__)
 
-_MARK = "history.json"  # written last: the Trainer's own files are not written atomically
+_HISTORY = "history.json"  # written after a checkpoint, because the Trainer's own files are not written atomically
 
 
-class DevScore(NamedTuple):
-    """Ordered from worse to better."""
-
-    allowed: bool  # false if it lost too much on the general dev set
-    bleu: float
-    chrf: float
-    general_bleu: float | None = None
-
-
-ScoreOnDev = Callable[[Path], DevScore]
-
-
-@dataclass
-class History:
-    checks: list[dict[str, Any]] = field(default_factory=list)
+class History(BaseModel):
+    checks: list[Check] = []
     finished: bool = False
+    files: dict[str, str] = {}  # the hash of each file that going on would need
 
     @classmethod
-    def latest(cls, folder: Path) -> "History":
-        """The history in the last whole checkpoint."""
-        whole = [cls(**read_json(mark)) for mark in folder.glob(f"checkpoint-*/{_MARK}")]
-        return max(whole, key=lambda history: history.step, default=cls())
+    def kept_in(cls, folder: Path) -> "History":
+        """What an earlier launch left. If any of that is damaged, training starts again, and ends the same."""
+        record = read_record(folder / _HISTORY)
+        if record and are_intact(folder, record["files"]):
+            return cls(**record)
+        if (folder / _HISTORY).exists():
+            log.warning("A checkpoint in %s is damaged or missing, so this training starts again.", folder)
+            remove(folder / _HISTORY)
+        return cls()
 
     @property
     def step(self) -> int:
-        return self.checks[-1]["step"] if self.checks else 0
+        return self.checks[-1].step if self.checks else 0
 
-    def score_at(self, step: int) -> DevScore:
-        check = next(check for check in self.checks if check["step"] == step)
-        return DevScore(*(check[name] for name in DevScore._fields))
+    @property
+    def scores(self) -> dict[int, DevScore]:
+        return {check.step: check.dev for check in self.checks if check.dev}
 
     def best_steps(self, count: int) -> list[int]:
         """Best first, and the later of two equals. With no dev set, the last step is the only choice."""
-        steps = [check["step"] for check in self.checks if "bleu" in check]
-        return sorted(steps, key=lambda step: (self.score_at(step)[:3], step))[::-1][:count] or [self.step]
+        return best_first(dict(reversed(self.scores.items())))[:count] or [self.step]
+
+    def save(self, folder: Path, kept: int) -> None:
+        """Record the new checkpoint whole, and only the weights of the best earlier ones."""
+        last = checkpoint_at(folder, self.step)
+        best = {checkpoint_at(folder, step).name for step in self.best_steps(kept)}
+        flush_to_disk(last)
+        self.files = {
+            name: digest
+            for name, digest in self.files.items()
+            if Path(name).parts[0] in best and Path(name).name != "optimizer.pt"
+        } | digests_under(folder, files_under(last))
+        write_record(folder / _HISTORY, self.model_dump())
+        self.delete_other_checkpoints(folder)
+
+    def delete_other_checkpoints(self, folder: Path) -> None:
+        kept = {folder / name for name in self.files}
+        for checkpoint in folder.glob("checkpoint-*"):
+            files = set(files_under(checkpoint))
+            for path in files - kept if files & kept else [checkpoint]:
+                remove(path)
 
 
 def checkpoint_at(folder: Path, step: int) -> Path:
     return folder / f"checkpoint-{step}"
 
 
-def prune(folder: Path, history: History, kept: int) -> None:
-    """Leave the last checkpoint whole, and only the weights of the best ones."""
-    last = checkpoint_at(folder, history.step)
-    best = {checkpoint_at(folder, step) for step in history.best_steps(kept)}
-    for checkpoint in set(folder.glob("checkpoint-*")) - {last}:
-        remove(checkpoint / _MARK)
-        remove(checkpoint / "optimizer.pt" if checkpoint in best else checkpoint)
-
-
 @dataclass
 class Checks(TrainerCallback):
+    trainer: TranslationTrainer
     folder: Path
     history: History
-    settings: TrainSettings
-    schedule: Schedule
-    score_on_dev: ScoreOnDev | None
-    stop_early: bool
+    plan: Plan
+    score_on_dev: Callable[[Path], DevScore] | None
     ranks: Ranks
     bar: tqdm
 
     def on_step_end(self, args: Any, state: TrainerState, control: TrainerControl, **others: Any) -> None:
         self.bar.update()
         step = state.global_step
-        if step % self.schedule.check_every == 0 or step == self.schedule.steps:
+        if step % self.plan.check_every == 0 or step == self.plan.steps:
             if not all(parameter.isfinite().all() for parameter in others["model"].parameters()):
-                raise diverged(step, self.schedule.learning_rate)
+                raise diverged(step, self.plan.learning_rate)
             control.should_log = control.should_save = True
 
     def on_save(self, args: Any, state: TrainerState, control: TrainerControl, **_: Any) -> None:
-        history, checkpoint = self.history, checkpoint_at(self.folder, state.global_step)
+        history, plan = self.history, self.plan
         self.ranks.wait()
-        check = {"step": state.global_step, "loss": state.log_history[-1]["loss"]}
+        check, shown = Check(step=state.global_step, loss=state.log_history[-1]["loss"]), ""
         if self.score_on_dev:
             torch.cuda.empty_cache()  # the decoder needs the memory that training is not using now
-            check |= self.score_on_dev(checkpoint)._asdict()
+            check.dev = self.score_on_dev(checkpoint_at(self.folder, check.step))
+            self.trainer.log({f"eval_{metric}": points for metric, points in check.dev.points.items()})
+            shown = f", dev {METRIC_NAMES[check.dev.metric]} {check.dev.value:.1f}"
         history.checks.append(check)
-        dev = f", dev BLEU {check['bleu']:.1f}" if self.score_on_dev else ""
-        log.info("  step %d of %d: loss %.2f%s", history.step, self.schedule.steps, check["loss"], dev)
+        log.info("  step %d of %d: loss %.2f%s", check.step, plan.steps, check.loss, shown)
 
         # Scores often fall while the rate climbs, so patience starts after the warm-up.
         since = max(history.best_steps(1)[0], args.warmup_steps)
-        stalled = sum(later["step"] > since for later in history.checks) >= self.settings.patience
-        history.finished = history.step == self.schedule.steps or (self.stop_early and stalled)
-        control.should_training_stop = history.finished
+        has_stalled = 0 < plan.patience <= sum(later.step > since for later in history.checks)
+        history.finished = control.should_training_stop = check.step == plan.steps or has_stalled
         if self.ranks.is_main:
-            flush_to_disk(checkpoint)
-            write_json(checkpoint / _MARK, asdict(history))
-            prune(self.folder, history, self.settings.average)
+            history.save(self.folder, plan.average)

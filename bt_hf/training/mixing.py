@@ -3,11 +3,36 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 _POOL_BATCHES = 400  # sorted together: more leaves less padding
+
+
+Origin = Literal["real", "synthetic", "empty", "replay"]
+
+
+class CorpusSize(NamedTuple):
+    origin: Origin
+    weight: float
+    pairs: int
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """The corpora of a mix, and the length of each of their pairs in tokens, end to end."""
+
+    corpora: Sequence[CorpusSize]
+    source_lengths: np.ndarray
+    target_lengths: np.ndarray
+
+    def pairs(self, origin: Origin) -> int:
+        return sum(corpus.pairs for corpus in self.corpora if corpus.origin == origin)
+
+    @property
+    def target_tokens(self) -> int:
+        return int(self.target_lengths.sum(dtype=np.int64))
 
 
 class Stream(NamedTuple):
@@ -15,9 +40,8 @@ class Stream(NamedTuple):
 
     rows: range
     share: float
-    real: bool
-    empty_source: bool = False
-    mass: float = 1.0  # its size times its weight
+    origin: Origin
+    weighted_size: float = 1.0
 
 
 class Step(NamedTuple):
@@ -38,13 +62,13 @@ class Mix:
         finish = round(total * real_finish)
         yield from islice(self._endless(self.streams, phase=0), total - finish)
         if finish:
-            yield from islice(
-                self._endless([s._replace(share=s.mass) for s in self.streams if s.real], phase=1), finish
-            )
+            real = [stream._replace(share=stream.weighted_size) for stream in self.streams if stream.origin == "real"]
+            yield from islice(self._endless(real, phase=1), finish)
 
     def steps_in(self, epochs: float) -> int:
         """The steps it takes to go through the synthetic pairs so many times, or the bitext if it is alone."""
-        counted = [stream.rows for stream in self.streams if not stream.real] or [s.rows for s in self.streams]
+        counted = [stream.rows for stream in self.streams if stream.origin in ("synthetic", "empty")]
+        counted = counted or [stream.rows for stream in self.streams if stream.origin == "real"]
         left = epochs * sum(map(len, counted))
         for number, step in enumerate(self._endless(self.streams, phase=0), 1):
             left -= sum(np.count_nonzero((step.rows >= rows.start) & (step.rows < rows.stop)) for rows in counted)
@@ -56,6 +80,7 @@ class Mix:
         """Draw a pool of rows in the set shares, cut it into batches of like length, and shuffle those."""
         rng = np.random.default_rng([self.seed, phase])
         streams = [stream for stream in streams if stream.share]
+        is_empty = [stream.origin == "empty" for stream in streams]
         shares = np.array([stream.share for stream in streams]) / sum(stream.share for stream in streams)
         quotas = shares * self._pool_rows(streams, shares)
         decks = [_Deck(stream.rows, rng) for stream in streams]
@@ -63,13 +88,13 @@ class Mix:
             sizes = np.floor(quotas * (pool + 1)) - np.floor(quotas * pool)
             drawn = [deck.draw(int(size)) for deck, size in zip(decks, sizes, strict=True)]
             steps = []
-            for empty in {stream.empty_source for stream in streams}:  # these never share a batch with others
-                rows = np.concatenate([r for r, s in zip(drawn, streams, strict=True) if s.empty_source == empty])
+            for empty in sorted(set(is_empty)):  # these never share a batch with others
+                rows = np.concatenate([part for part, own in zip(drawn, is_empty, strict=True) if own == empty])
                 steps += [Step(batch, empty) for batch in self._cut(rng.permutation(rows))]
             yield from (steps[number] for number in rng.permutation(len(steps)))
 
     def _pool_rows(self, streams: Sequence[Stream], shares: np.ndarray) -> int:
-        """If it can be helped, no corpus comes round twice in a pool, where copies would share a batch."""
+        """If it can be helped, no pair is drawn twice into a pool, where its copies would share a batch."""
         batch_rows = max(1, self.batch_tokens / np.maximum(self.source_lengths, self.target_lengths).mean())
         one_pass = min(len(stream.rows) / share for stream, share in zip(streams, shares, strict=True))
         return round(np.clip(one_pass, batch_rows * _POOL_BATCHES / 20, batch_rows * _POOL_BATCHES))
@@ -84,6 +109,20 @@ class Mix:
             size = max(1, self.batch_tokens // int(longer[order[at]]))
             yield rows[order[at : at + size]]
             at += size
+
+
+def mix_of(sizes: Sizes, real_share: float, replay_share: float, batch_tokens: int, seed: int) -> Mix:
+    """The real, the synthetic and the replayed share are each split among their corpora by size times weight."""
+    synthetic_share = (1 - real_share) * (1 - replay_share)
+    shares = {"real": real_share * (1 - replay_share), "synthetic": synthetic_share, "replay": replay_share}
+    groups = ["synthetic" if corpus.origin == "empty" else corpus.origin for corpus in sizes.corpora]
+    weighted = np.array([corpus.pairs * corpus.weight for corpus in sizes.corpora])
+    streams, start = [], 0
+    for corpus, group, own in zip(sizes.corpora, groups, weighted.tolist(), strict=True):
+        share = shares[group] * own / weighted[np.array(groups) == group].sum()
+        streams.append(Stream(range(start, start + corpus.pairs), float(share), corpus.origin, own))
+        start += corpus.pairs
+    return Mix(streams, sizes.source_lengths, sizes.target_lengths, batch_tokens, seed)
 
 
 class _Deck:

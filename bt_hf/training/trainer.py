@@ -7,33 +7,27 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers import PrinterCallback, Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
+from transformers import PrinterCallback, Seq2SeqTrainer, Seq2SeqTrainingArguments
 
 from bt_hf.errors import RunError
 from bt_hf.files import derived_seed
 from bt_hf.models.network import Network
-from bt_hf.recipe import TrainSettings
 from bt_hf.training import freezing
 from bt_hf.training.batches import Collator, Pass
 from bt_hf.training.cpu import QuickDropout
 from bt_hf.training.loss import summed_loss
 from bt_hf.training.memory import CPU_PASS_TOKENS, largest_pass
-from bt_hf.training.schedule import Schedule
+from bt_hf.training.mixing import Mix
+from bt_hf.training.plan import Plan
 
 
 class TranslationTrainer(Seq2SeqTrainer):
     def __init__(
-        self,
-        network: Network,
-        arguments: Seq2SeqTrainingArguments,
-        settings: TrainSettings,
-        schedule: Schedule,
-        collator: Collator,
-        callbacks: list[TrainerCallback],
+        self, network: Network, arguments: Seq2SeqTrainingArguments, plan: Plan, mix: Mix, collator: Collator
     ) -> None:
-        super().__init__(model=network, args=arguments, callbacks=callbacks)
+        super().__init__(model=network, args=arguments)
         self.remove_callback(PrinterCallback)
-        self.settings, self.schedule, self.collator = settings, schedule, collator
+        self.plan, self.mix, self.collator = plan, mix, collator
         self.dtype = torch.bfloat16 if arguments.bf16 else torch.float16 if arguments.fp16 else torch.float32
         self.source_side = freezing.source_side(network)
         self.pass_tokens = CPU_PASS_TOKENS if collator.ranks.gpu is None else self.fit_passes_to_memory()
@@ -43,7 +37,7 @@ class TranslationTrainer(Seq2SeqTrainer):
 
         A generator reads `global_step` only when first asked, after a resume has set it.
         """
-        steps = enumerate(self.schedule.mix.steps(self.schedule.steps, self.schedule.real_finish))
+        steps = enumerate(self.mix.steps(self.plan.steps, self.plan.real_finish))
         for number, step in islice(steps, self.state.global_step, None):
             passes = list(self.collator.passes(step, number, self.pass_tokens))
             yield {"passes": passes, "empty_source": step.empty_source}
@@ -64,14 +58,15 @@ class TranslationTrainer(Seq2SeqTrainer):
                 self.accelerator.backward(loss)
             total += loss.detach()
         if not total.isfinite():
-            raise diverged(self.state.global_step + 1, self.schedule.learning_rate)
+            raise diverged(self.state.global_step + 1, self.plan.learning_rate)
         freezing.hold_start_row(self.model, self.collator.tokenizer.pad)
         if inputs["empty_source"]:
             freezing.skip_update(self.source_side)
         return total
 
     def compute_loss(self, model: torch.nn.Module, inputs: Pass) -> torch.Tensor:
-        return summed_loss(model, self.model, self._prepare_inputs(inputs), self.settings.label_smoothing, self.dtype)
+        tensors = {name: tensor.to(self.args.device) for name, tensor in inputs.items() if name != "scale"}
+        return summed_loss(model, self.model, tensors, self.plan.label_smoothing, self.dtype)
 
     def fit_passes_to_memory(self) -> int:
         """Try the worst case before DDP starts: running out of memory later would leave the ranks out of step."""
@@ -95,7 +90,7 @@ class TranslationTrainer(Seq2SeqTrainer):
                 del held
                 self.model.zero_grad()
 
-        return largest_pass(try_pass, self.schedule.mix.batch_tokens // ranks.count + max(lengths), max(lengths))
+        return largest_pass(try_pass, self.mix.batch_tokens // ranks.count + max(lengths), max(lengths))
 
 
 def diverged(step: int, learning_rate: float) -> RunError:

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bt_hf.corpus import HeldOut
-from bt_hf.corpus.duplicates import Seen
+from bt_hf.corpus import HeldOut, cleaning
+from bt_hf.corpus.duplicates import Seen, row_hashes
 from bt_hf.errors import CorpusError
 from bt_hf.recipe import CleanSettings
 
@@ -30,19 +30,19 @@ def test_each_rule_drops_its_own_rows(write, cleaned, pairs, tmp_path):
     held_out = HeldOut([pa.table({"en": ["Good morning."], "de": ["Guten Morgen."]})])
     records, counts = cleaned(paths, "en de", held_out=held_out, rejects=tmp_path / "rejects.tsv")
     assert [(record["en"], record["de"]) for record in records] == pairs + good
-    assert [(record["row_id"], record["corpus"]) for record in records[5:7]] == [(5, 0), (14, 1)]
+    assert [record["row_id"] for record in records[5:7]] == [6, 9]
     assert counts.dropped == dict.fromkeys(bad, 1)
     with (tmp_path / "rejects.tsv").open(encoding="utf-8-sig", newline="") as file:
         rejects = list(csv.DictReader(file, delimiter="\t"))
     assert [reject["reason"] for reject in rejects] == list(bad)
-    assert (rejects[3]["row"], rejects[3]["de"]) == ("9", "'=1+1")
+    assert (rejects[3]["row"], rejects[3]["de"]) == ("4", "'=1+1")
 
 
 def test_rules_can_be_switched_off(write, cleaned):
     path = write("a.de", [FRENCH, FRENCH, "12 34", "Eins ist gut. Zwei auch."])
     off = dict.fromkeys(("split_sentences", "duplicates", "language", "non_text"), False)
     assert cleaned(path, "de", off)[1].kept == 4
-    assert cleaned(path, "de")[0] == [{"row_id": 3, "de": "Eins ist gut."}, {"row_id": 4, "de": "Zwei auch."}]
+    assert cleaned(path, "de")[0] == [{"row_id": 4, "de": "Eins ist gut."}, {"row_id": 4, "de": "Zwei auch."}]
 
 
 @pytest.mark.parametrize(
@@ -75,12 +75,12 @@ def test_the_model_is_asked_only_about_long_lines(write, cleaned):
 
 def test_counts_stop_at_the_limit(write, cleaned):
     records, counts = cleaned(write("a.txt", list("aabbccdd")), "xx", limit=3)
-    assert [record["row_id"] for record in records] == [0, 2, 4]
+    assert [record["row_id"] for record in records] == [1, 3, 5]
     assert (counts.read, counts.dropped) == (5, {"duplicate": 2})
 
 
 def test_indonesian_keeps_its_column(write, cleaned):
-    assert cleaned(write("a.txt", ["Selamat pagi"]), "id")[0] == [{"row_id": 0, "id": "Selamat pagi"}]
+    assert cleaned(write("a.txt", ["Selamat pagi"]), "id")[0] == [{"row_id": 1, "id": "Selamat pagi"}]
 
 
 def test_overlap_covers_sentences_and_paragraphs(write, cleaned):
@@ -115,5 +115,19 @@ def test_a_hopeless_corpus_stops_early(write, cleaned):
 @given(st.lists(st.lists(st.text("abc", max_size=3))))
 def test_duplicates_agree_with_a_set(batches):
     seen, texts = Seen(), [text for batch in batches for text in batch]
-    found = [repeat for batch in batches for repeat in seen.repeats([batch])]
+    found = [repeat for batch in batches for repeat in seen.repeats(row_hashes([batch]))]
     assert found == [text in texts[:row] for row, text in enumerate(texts)]
+
+
+def test_workers_clean_exactly_as_one_process_does(write, cleaned, monkeypatch):
+    path = write(
+        "a.de",
+        [
+            f"Satz {number % 25_000} ist da. Und {number} noch einer." if number % 7 else "123"
+            for number in range(35_000)
+        ],
+    )
+    alone = cleaned(path, "de")
+    monkeypatch.setattr(cleaning, "usable_cores", lambda: 2)
+    monkeypatch.setattr(cleaning, "_BATCHES_WITHOUT_WORKERS", 1)
+    assert cleaned(path, "de") == alone and len(alone[1].dropped) == 2

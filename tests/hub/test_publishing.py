@@ -137,7 +137,7 @@ def test_a_licence_that_the_hub_does_not_know_stops_everything(hub, run):
 def test_an_unfinished_or_busy_folder_is_refused(hub, run):
     with FileLock(run / "stages/lock"), pytest.raises(HubError, match="at work"):
         publish(run, NAME)
-    manifest = run / "stages/run.json"
+    manifest = run / "run.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"finished": False}))
     with pytest.raises(HubError, match="not finished"):
         publish(run, NAME)

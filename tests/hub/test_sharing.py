@@ -10,8 +10,8 @@ from huggingface_hub import constants
 
 import bt_hf
 from bt_hf.api.publishing import publish
-from bt_hf.corpus import open_arrow
 from bt_hf.errors import CorpusError, HubError
+from bt_hf.files import lines_in
 from bt_hf.recipe import to_yaml
 
 NAME = "tester/toy"
@@ -35,9 +35,9 @@ def test_a_published_round_is_loaded_and_trained_further_from_an_empty_cache(hub
     assert pairs.features["translation"].languages == ["xx", "yy"]
     assert [row["yy"] for row in pairs["translation"]] == toy.lines("mono.yy")
     assert list(load_dataset(CORPUS, split="train", streaming=True)) == list(pairs) == list(local)
-    scored = open_arrow(run / bt_hf.status(run).results.forward.translations["toy"]["round 1"])["translation"]
+    scored = lines_in(run / bt_hf.status(run).results.forward.translations["toy"]["round 1"])
     translated = run_snippet(model.files()["README.md"])["translate"](toy.lines("test.xx"))
-    assert sum(ours == theirs for ours, theirs in zip(scored.to_pylist(), translated, strict=True)) >= 55
+    assert sum(ours == theirs for ours, theirs in zip(scored, translated, strict=True)) >= 55
 
     shutil.rmtree(constants.HF_HUB_CACHE)
     for language in ("xx", "yy"):  # a dev set that overlaps the corpus
@@ -111,7 +111,7 @@ def test_a_recipe_reads_hub_text_and_publishes_at_its_end(hub, toy, tmp_path):
     assert not list((tmp_path / "run/stages").glob("*-*"))
     results = bt_hf.run(recipe)
 
-    assert (results.cleaning["bitext"].read, len(open_arrow(tmp_path / "run" / results.sets["dev"]))) == (200, 40)
+    assert (results.cleaning["bitext"].read, results.forward.sets["dev"].lines) == (200, 40)
     assert [row["yy"] for row in load_dataset(CORPUS, split="train")["translation"]] == toy.lines("mono.yy")[:50]
     card = hub.repos["dataset", CORPUS].files()["README.md"].decode()
     assert "license: cc0-1.0" in card and "source_datasets:\n- lab/text" in card and repo.sha() in card

@@ -23,7 +23,7 @@ def test_killed_runs_end_exactly_as_an_unbroken_one(toy, tmp_path, ranks, moment
 def test_a_live_run_refuses_a_second_launch_and_stops_cleanly_on_a_signal(toy, tmp_path, stop):
     recipe, run = toy.recipe(tmp_path), tmp_path / "run"
     launch = Launch([*command_for(1), recipe, "generate.shard_size=5"], tmp_path / "log")
-    assert launch.wait_until(lambda: any(run.glob("stages/translate-*/shard-*")))
+    assert launch.wait_until(lambda: any(run.glob("stages/translate-*/[0-9a-f]*.json")))
     launch.process.send_signal(signal.SIGSTOP)
     family = launch.family()
     assert bt_hf.status(run).state == "running"
@@ -61,7 +61,7 @@ def test_a_folder_with_other_files_is_left_alone(toy, tmp_path, name):
 
 
 def test_a_folder_from_a_newer_release_is_refused(toy, toy_run, tmp_path):
-    manifest = shutil.copytree(toy_run, tmp_path / "run") / "stages/run.json"
+    manifest = shutil.copytree(toy_run, tmp_path / "run") / "run.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))
     for open_it in (lambda: bt_hf.status(tmp_path / "run"), lambda: bt_hf.run(toy.recipe(tmp_path))):
         with pytest.raises(RunError, match="newer bt_hf"):

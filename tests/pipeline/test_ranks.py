@@ -6,7 +6,7 @@ from safetensors.torch import load_file
 
 import bt_hf
 from bt_hf.errors import RunError
-from bt_hf.pipeline.results import load_results
+from bt_hf.pipeline.folder import load_results
 from bt_hf.ranks import join_ranks
 from tests.launching import ACCELERATE, CPUS, ROUND, Launch, command_for, free_port, survivors
 
@@ -52,7 +52,7 @@ def test_two_launchers_as_two_machines_give_the_corpus_and_update_of_one_rank(to
 def test_a_run_begun_on_two_ranks_ends_with_its_launcher_and_finishes_on_one(toy, one_rank, tmp_path):
     recipe, run = toy.recipe(tmp_path), tmp_path / "run"
     launch = Launch([*command_for(2), recipe, *EXACT], tmp_path / "log")
-    assert launch.wait_until(lambda: any(run.glob("stages/train-*/work/*/history.json"))), launch.output
+    assert launch.wait_until(lambda: any(run.glob("stages/train-*/work/history.json"))), launch.output
     family = launch.family()
     launch.process.kill()
     assert not survivors(family)
@@ -64,9 +64,9 @@ def test_a_run_begun_on_two_ranks_ends_with_its_launcher_and_finishes_on_one(toy
 
 def test_a_rank_with_no_shard_outwaits_the_trainers_time_out_for_a_slow_one(toy, tmp_path):
     """One shard, whose rank is frozen for longer than the time-out given to the Trainer."""
-    overrides = ["train.max_steps=2", "train.arguments.ddp_timeout=1"]
+    overrides = ["train.max_steps=2", "generate.max_sentences=400", "train.arguments.ddp_timeout=1"]
     launch = Launch([*command_for(2), toy.recipe(tmp_path), *overrides], tmp_path / "log")
-    assert launch.wait_until(lambda: any(tmp_path.glob("run/stages/translate-*/plan.json"))), launch.output
+    assert launch.wait_until(lambda: any(tmp_path.glob("run/stages/translate-*/stage.json"))), launch.output
     main = next(process for process in launch.family() if process.environ().get("RANK") == "0")
     main.send_signal(signal.SIGSTOP)
     assert len(survivors(launch.family(), seconds=3)) >= 3  # the launcher and both ranks

@@ -8,10 +8,9 @@ from safetensors.torch import load_file
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import bt_hf
-from bt_hf.corpus import open_arrow
 from bt_hf.errors import CorpusError, RecipeError
-from bt_hf.pipeline import trainings
-from bt_hf.pipeline.results import load_results
+from bt_hf.pipeline import rounds
+from bt_hf.pipeline.folder import load_results
 
 QUICK = ["train.max_steps=2", "generate.max_sentences=50"]
 
@@ -51,7 +50,7 @@ def test_the_corpus_loads_with_clean_sources_and_the_users_own_targets(toy, toy_
     corpus = datasets.load_dataset(str(toy_run / "synthetic"), split="train", cache_dir=tmp_path)
     assert corpus.features["translation"] == datasets.Translation(["xx", "yy"])
     assert len(corpus) == load_results(toy_run).corpora[0].counts.kept > 590
-    assert all(row["translation"]["yy"] == toy.lines("mono.yy")[row["id"]] and row["score"] < 0 for row in corpus)
+    assert all(row["translation"]["yy"] == toy.lines("mono.yy")[row["id"] - 1] and row["score"] < 0 for row in corpus)
     assert not any("<" in row["xx"] for row in corpus["translation"])
 
 
@@ -64,8 +63,8 @@ def test_a_rerun_does_nothing_again_even_from_the_resolved_recipe_of_a_moved_fol
 @pytest.mark.parametrize(
     ("override", "expected"),
     [
-        ("generate.method=beam-noise", {"Training", "Translating"}),
-        ("generate.search=greedy", {"Back-translating", "Filtering", "Training", "Translating"}),
+        ("generate.method=beam-noise", {"Extending", "Tokenizing", "Training", "Translating"}),
+        ("generate.search=greedy", {"Back-translating", "Filtering", "Counting", "Training", "Translating"}),
     ],
 )
 def test_a_changed_setting_redoes_only_what_depends_on_it(rerun, override, expected):
@@ -75,7 +74,7 @@ def test_a_changed_setting_redoes_only_what_depends_on_it(rerun, override, expec
 def test_a_changed_file_is_noticed_by_content_and_equal_cleaned_text_is_not_translated_again(rerun, toy, tmp_path):
     lines, mono = toy.lines("mono.yy"), tmp_path / "mono.yy"
     mono.write_text("\n".join(lines + lines[:5]))
-    assert redone(rerun(f"data.monolingual.yy={mono}")) == {"Cleaning"}
+    assert redone(rerun(f"data.monolingual.yy={mono}")) == {"Reading", "Cleaning", "Counting"}
     mono.write_text("\n".join(lines[:50]))
     assert rerun(f"data.monolingual.yy={mono}", "train.max_steps=2").corpora[0].counts.read == 50
 
@@ -95,28 +94,13 @@ def test_dev_and_test_sentences_never_reach_training(toy, tmp_path, monkeypatch)
         leaked = [line.upper() + "!" for line in toy.lines(f"dev.{language}")[:9]] + toy.lines(f"test.{language}")[:9]
         for name in ("bitext", "mono"):
             (tmp_path / f"{name}.{language}").write_text("\n".join(leaked + toy.lines(f"{name}.{language}")))
-    seen, train = [], trainings.train
-    monkeypatch.setattr(
-        trainings, "train", lambda start, corpora, *rest: seen.extend(corpora) or train(start, corpora, *rest)
-    )
+    seen, fine_tune = [], rounds.fine_tune
+    monkeypatch.setattr(rounds, "fine_tune", lambda *given: seen.extend(given[3]) or fine_tune(*given))
     overrides = [f"data.bitext={tmp_path}/bitext", f"data.monolingual.yy={tmp_path}/mono.yy", *QUICK]
     results = bt_hf.run(toy.recipe(tmp_path), overrides)
-    trained_on = {line.lower().strip("!") for corpus in seen for line in corpus.pairs["yy"].to_pylist()}
+    trained_on = {line.lower().strip("!") for corpus in seen for line in corpus.pairs.table["yy"].to_pylist()}
     assert len(trained_on) > 200 and not trained_on & {*toy.lines("dev.yy"), *toy.lines("test.yy")}
     assert all(counts.dropped["in a dev or test set"] >= 18 for counts in results.cleaning.values())
-
-
-def test_dev_is_held_out_of_the_bitext_when_there_is_none(toy, tmp_path):
-    results = bt_hf.run(toy.recipe(tmp_path), ["data.dev=null", *QUICK])
-    dev = set(open_arrow(tmp_path / "run" / results.sets["dev"])["yy"].to_pylist())
-    left = set(open_arrow(next((tmp_path / "run").glob("stages/split-*/rows.arrow")))["yy"].to_pylist())
-    assert len(dev) == 20 and len(left) > 170 and not dev & left
-
-
-def test_with_no_dev_set_the_summary_says_that_nothing_was_checked(toy, tmp_path):
-    results = bt_hf.run(toy.recipe(tmp_path), ["data.dev=none", "data.bitext=null", "data.test=null", *QUICK])
-    assert not results.checked and results.verdict.startswith("Nothing was checked")
-    assert results.forward.chosen == "round 1"
 
 
 def test_a_general_dev_set_vetoes_a_model_that_forgot(toy, tmp_path):
@@ -128,13 +112,13 @@ def test_a_general_dev_set_vetoes_a_model_that_forgot(toy, tmp_path):
     dev = results.forward.scores["dev"]
     assert dev["round 1"].bleu.score > dev["start"].bleu.score and results.forward.chosen == "start"
     assert "on the general dev set" in results.verdict
-    assert not any(check.allowed for check in results.forward.trainings["round 1"].checks)
+    assert not any(check.dev.allowed for check in results.forward.trainings["round 1"].checks)
 
 
 def test_empty_source_needs_no_backward_model(toy, tmp_path):
     results = bt_hf.run(toy.recipe(tmp_path, backward="./missing"), ["generate.method=empty-source", *QUICK])
     assert results.backward is None and results.forward.trainings["round 1"].real_share == 0.5
-    assert set(open_arrow(tmp_path / "run" / results.corpora[0].pairs)["xx"].to_pylist()) == {""}
+    assert {pair["xx"] for pair in results.corpora[0].samples} == {""}
 
 
 def test_an_earlier_corpus_replaces_generation_but_only_in_its_own_direction(toy, toy_run, tmp_path):
@@ -160,4 +144,4 @@ def test_indonesian_does_not_clash_with_the_id_column(toy, tmp_path):
     data = {"monolingual": {"yy": str(toy.folder / "mono.yy")}, "bitext": "bitext", "dev": "dev"}
     bt_hf.run(toy.recipe(tmp_path, source="id", data=data), [*QUICK, "clean.language=false"])
     row = datasets.load_dataset(str(tmp_path / "run/synthetic"), split="train", cache_dir=tmp_path / "cache")[0]
-    assert row["id"] == 0 and set(row["translation"]) == {"id", "yy"}
+    assert row["id"] == 1 and set(row["translation"]) == {"id", "yy"}

@@ -5,10 +5,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import bt_hf
-from bt_hf.corpus import open_arrow
 from bt_hf.errors import BtHfError, HubError
 from bt_hf.models import scratch
-from bt_hf.pipeline.studies.verdict import verdict
+from bt_hf.pipeline.studies.findings import verdict
 from tests.launching import BT_HF, Launch, command_for
 from tests.toy import SIZE, XX, pairs
 
@@ -37,6 +36,8 @@ def test_every_method_trains_for_the_same_steps_and_beam_is_decoded_once(methods
         == 1
     )
     assert (len(stages_made(methods, "Back-translating")), len(stages_made(methods, "Training"))) == (4, 8)
+    assert len({variant.training.dropout for variant in methods.variants.values()}) == 1
+    assert len(stages_made(methods, "Tokenizing real")) == 1
     assert [variant.synthetic_pairs > 500 for variant in methods.variants.values()] == [False] + [True] * 7
 
     dev = methods.scores["dev"]
@@ -84,11 +85,12 @@ def test_resources_trains_both_directions_from_scratch_on_nested_cuts_with_one_d
         *("scratch={max_steps: 150, batch_tokens: 768, learning_rate: 8e-3}", "train.max_steps=2"),
     ]
     results = bt_hf.study("resources", toy.recipe(tmp_path, forward="./missing"), overrides)
+    dev = next(iter(results.variants.values())).runs[0].forward.sets["dev"].lines
     variants, arms = results.variants.values(), ["bitext only", "beam", "sampling", "beam-noise"]
-    assert [(v.arm, v.size, v.real_pairs) for v in variants] == [(a, n, n) for n in (300, 540) for a in arms]
+    assert [(v.arm, v.size, v.real_pairs) for v in variants] == [(a, n, n) for n in (300, 600 - dev) for a in arms]
     assert len(stages_made(results, "Training start")) == 4
-    assert len({variant.runs[0].sets["dev"] for variant in variants}) == 1
-    assert "With 300 pairs, " in results.verdict and "With 540 pairs, " in results.verdict
+    assert len({variant.runs[0].forward.sets["dev"].source for variant in variants}) == 1
+    assert "With 300 pairs, " in results.verdict and f"With {600 - dev} pairs, " in results.verdict
     assert "pairs in the bitext" in (tmp_path / "run/studies/resources/report.html").read_text()
 
 
@@ -98,7 +100,7 @@ def test_real_vs_synthetic_back_translates_the_very_pairs_that_it_adds_on_two_ra
     overrides = [
         f"data.bitext=[{toy.folder}/bitext, {more}]",
         f"data.monolingual.yy={tmp_path}/other.yy",
-        f"study.other_dev={written(pairs(20, 10, XX[:10]), tmp_path / 'other-dev')}",
+        f"study.other_dev={written(pairs(30, 10, XX[:10]), tmp_path / 'other-dev')}",
         *("study.amounts=200", "study.seeds=2", "generate.method=greedy", "data.test=null"),
         *("train.max_steps=50", "train.check_every=50"),
     ]
@@ -109,8 +111,16 @@ def test_real_vs_synthetic_back_translates_the_very_pairs_that_it_adds_on_two_ra
     results = bt_hf.status(output).studies["real-vs-synthetic"]
     base, real, targets, _ = results.variants.values()
     assert (base.real_pairs, real.real_pairs, targets.real_pairs, targets.synthetic_pairs) == (199, 399, 199, 200)
-    added = {line for file in output.glob("stages/cut-*/1.parquet") for line in pq.read_table(file)["yy"].to_pylist()}
-    assert set(open_arrow(output / targets.runs[0].corpora[0].pairs)["yy"].to_pylist()) == added
+    added = {
+        line for file in output.glob("stages/subset-*/1.parquet") for line in pq.read_table(file)["yy"].to_pylist()
+    }
+    drawn = {
+        line
+        for file in output.glob("stages/subset-*/0.parquet")
+        if (rows := pq.read_table(file)).column_names == ["yy"]
+        for line in rows["yy"].to_pylist()
+    }
+    assert drawn == added and {pair["yy"] for pair in targets.runs[0].corpora[0].samples} <= added
 
     assert results.seeds == [1, 2] and real.runs[0].forward.models != real.runs[1].forward.models
     bleu = {name: sum(variant.by_seed("dev")) / 2 for name, variant in results.variants.items()}

@@ -3,7 +3,8 @@ import shutil
 import pytest
 from lxml import html
 
-from bt_hf.pipeline.results import load_results
+from bt_hf.pipeline.folder import load_results
+from bt_hf.recipe import load_recipe
 from bt_hf.report.page import render
 
 
@@ -19,4 +20,4 @@ def results(folder):
 
 @pytest.fixture
 def page_of(folder):
-    return lambda results: html.fromstring(render(results, folder))
+    return lambda results: html.fromstring(render(results, load_recipe(folder / "recipe.yaml"), folder))

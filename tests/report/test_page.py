@@ -1,13 +1,12 @@
 import getpass
 import re
 
-import pyarrow as pa
 import pytest
 from lxml import html
 from sacrebleu import sentence_chrf
 
-from bt_hf.corpus import open_arrow, write_arrow
 from bt_hf.corpus.rejects import rejects_writer
+from bt_hf.files import lines_in, write_lines
 from bt_hf.pipeline.results import CountsRecord
 from bt_hf.recipe import load_recipe, to_yaml
 from bt_hf.report import changes
@@ -23,24 +22,19 @@ def sections(page):
     return page.xpath("//section/@id")
 
 
-def rewrite(file, **columns):
-    table = pa.table(open_arrow(file).to_pydict() | columns)
-    write_arrow(table.to_batches(), file)
-
-
 def rename_test_set(results, folder, name):
     tree = load_recipe(folder / "recipe.yaml").model_dump(mode="json")
-    for by_set in (tree["data"]["test"], results.sets, results.forward.scores, results.forward.translations):
+    for by_set in (tree["data"]["test"], results.forward.sets, results.forward.scores, results.forward.translations):
         by_set[name] = by_set.pop("toy")
     for timing in results.timings:
-        timing.stage = timing.stage.replace("toy", name)
+        timing.set_name = name if timing.set_name == "toy" else timing.set_name
     (folder / "recipe.yaml").write_text(to_yaml(tree))
 
 
 def test_the_page_has_the_results_figures(results, page_of):
     page, scores = page_of(results), results.forward.scores["toy"]
     bleu, chrf = scores["round 1"].bleu, scores["round 1"].chrf
-    assert sections(page) == ["scores", "curves", "rounds", "cleaning", "pairs", "changes", "time"]
+    assert sections(page) == ["scores", "keeping", "curves", "rounds", "cleaning", "pairs", "changes", "time", "words"]
     assert ": ".join(texts(page, "//h1 | //p[@class='lead']")).lower() == results.verdict.lower()
     gains = [f"{bleu.score - scores[baseline].bleu.score:+.1f}" for baseline in ("start", "control")]
     assert texts(page, "//li[@class='better']//strong") == gains
@@ -54,7 +48,7 @@ def test_the_page_has_the_results_figures(results, page_of):
     assert {bleu.signature, chrf.signature} <= set(texts(page, "//code"))
     assert {"round 1", "control"} <= set(texts(page, "//*[@id='curves']//text"))
     assert f"{bleu.score:.1f}" in texts(page, "//*[@id='rounds']//text")
-    assert texts(page, "//*[@id='time']//tbody//td[1]") == [timing.stage for timing in results.timings]
+    assert texts(page, "//*[@id='time']//tbody//td[1]") == [timing.title for timing in results.timings]
 
 
 def test_the_page_is_self_contained_and_the_same_each_time(results, page_of):
@@ -72,14 +66,14 @@ def test_paths_and_user_names_are_left_out(results, page_of, folder, toy, name):
     rename_test_set(results, folder, name)
     page = html.tostring(page_of(results), encoding="unicode")
     assert not re.search("|".join(map(re.escape, ["secret", str(toy.folder.parent), str(folder)])), page)
-    assert "Translating test set 1 with start" in page
+    assert "Translating with start, xx to yy: test set 1" in page
 
 
 def test_hostile_text_stays_text(results, page_of, folder):
     name, corpus = '<img src="x"> $x^$ {{ 1 }}', results.corpora[0]
-    rewrite(folder / corpus.pairs, xx=[HOSTILE] * corpus.counts.kept)
-    rewrite(folder / results.sets["toy"], xx=[HOSTILE] * 60)
-    rewrite(folder / results.forward.translations["toy"]["start"], translation=[HOSTILE] * 60)
+    corpus.samples[0]["xx"] = HOSTILE
+    write_lines(folder / results.forward.sets["toy"].source, [HOSTILE] * 60)
+    write_lines(folder / results.forward.translations["toy"]["start"], [HOSTILE] * 60)
     with rejects_writer(folder / "dropped.tsv", ["yy"]) as write:
         write([(1, "duplicate", "/srv/secret", [HOSTILE]), (2, "duplicate", "/srv/secret", ["=1+1\0"])])
     results.cleaning = {
@@ -98,11 +92,11 @@ def test_hostile_text_stays_text(results, page_of, folder):
 
 
 def test_the_largest_changes_come_first(results, page_of, folder):
-    references = open_arrow(folder / results.sets["toy"])["yy"].to_pylist()
+    references = lines_in(folder / results.forward.sets["toy"].reference)
     before, after, shorter = list(references), list(references), references[3].rpartition(" ")[0]
     before[3], before[7], after[9] = shorter, "", "qqq"
     for system, lines in (("start", before), ("round 1", after)):
-        rewrite(folder / results.forward.translations["toy"][system], translation=lines)
+        write_lines(folder / results.forward.translations["toy"][system], lines)
     page = page_of(results)
     gain = 100 - sentence_chrf(shorter, [references[3]]).score
     assert texts(page, "//article//strong") == ["+100.0", f"+{gain:.1f}", "−100.0"]
@@ -125,13 +119,14 @@ def test_a_kept_start_is_set_against_its_best_rival(results, page_of):
 
 def test_sections_with_nothing_to_show_are_left_out(results, page_of):
     results.checked, results.corpora, results.backward = False, [], None
+    results.forward.evidence = "none"
     results.forward.scores = results.forward.translations = {}
     for training in results.forward.trainings.values():
         for check in training.checks:
-            check.bleu = check.chrf = None
+            check.dev = None
     page = page_of(results)
     assert texts(page, "//h1 | //figcaption") == ["Nothing was checked", "Training loss"]
-    assert sections(page) == ["curves", "cleaning", "time"]
+    assert sections(page) == ["keeping", "curves", "cleaning", "time", "words"]
 
 
 def test_rounds_follow_one_another_along_the_steps(results, page_of):

@@ -1,11 +1,9 @@
 import shutil
 
-import pyarrow as pa
 import pytest
 from lxml import html
 
 import bt_hf
-from bt_hf.corpus import open_arrow, write_arrow
 from bt_hf.report.study import render_study
 
 HOSTILE = '</p></svg><script>alert(1)</script><img src=x onerror="alert(1)"> {{ 7*7 }} $\\frac$ &amp;'
@@ -31,7 +29,16 @@ def test_the_page_opens_with_the_verdict_and_has_the_studys_figures(output, stud
     file.unlink()
     assert bt_hf.write_report(output) == bt_hf.write_report(file.parent) == file and file.read_text() == first
     page = html.fromstring(first)
-    assert page.xpath("//section/@id") == ["scores", "richness", "curves", "cleaning", "pairs", "changes", "time"]
+    assert page.xpath("//section/@id") == [
+        "scores",
+        "richness",
+        "curves",
+        "cleaning",
+        "pairs",
+        "changes",
+        "time",
+        "words",
+    ]
     assert ". ".join(texts(page, "//h1 | //p[@class='lead']")) == study.verdict.replace("\n", " ").replace("`", "")
     rows = texts(page, "//*[@id='scores']//tbody[tr/th='toy']/tr")
     assert all(
@@ -44,13 +51,11 @@ def test_the_page_opens_with_the_verdict_and_has_the_studys_figures(output, stud
 
 
 def test_corpus_text_stays_text_and_a_path_as_a_sets_name_is_hidden(output, study):
-    file = output / study.variants["greedy"].runs[0].corpora[0].pairs
-    rows = open_arrow(file).to_pydict()
-    write_arrow(pa.table(rows | {"yy": [HOSTILE] * len(rows["yy"])}).to_batches(), file)
+    study.variants["greedy"].runs[0].corpora[0].samples[0]["yy"] = HOSTILE
     runs = [variant.runs[0] for variant in study.variants.values()]
     for by_set in (
         study.scores,
-        *(d for run in runs for d in (run.sets, run.forward.scores, run.forward.translations)),
+        *(d for run in runs for d in (run.forward.sets, run.forward.scores, run.forward.translations)),
     ):
         by_set["/home/ada/secret"] = by_set.pop("toy")
 

@@ -5,27 +5,27 @@ import torch
 from transformers import AutoModelForSeq2SeqLM
 
 from bt_hf.errors import RecipeError, RunError
+from bt_hf.evaluation.scores import DevScore
 from bt_hf.models.network import load_network
 from bt_hf.ranks import Ranks
 from bt_hf.recipe import TrainSettings
 from bt_hf.training.arguments import check_passed_arguments
-from bt_hf.training.checkpoints import DevScore
-from bt_hf.training.examples import Corpus
-from bt_hf.training.fitting import train
 from bt_hf.training.memory import largest_pass
 from bt_hf.training.trainer import TranslationTrainer
+from tests import fitting
 from tests.families import FAMILIES
+from tests.fitting import corpus_of
 from tests.toy import pairs
 from tests.training.test_loss import PAIRS
 
-REAL = Corpus(pairs(200, 1), "real")
+
+def fit(model, folder, corpora=None, score=None, **settings):
+    usual = {"max_steps": 30, "batch_tokens": 128, "learning_rate": 5e-3, "check_every": 10}
+    return fitting.fit(model, folder, corpora or [corpus_of(pairs(200, 1), folder)], score, **usual | settings)
 
 
-def fit(model, folder, corpora=(REAL,), score=None, **settings):
-    chosen = TrainSettings(
-        **{"max_steps": 30, "batch_tokens": 128, "learning_rate": 5e-3, "check_every": 10} | settings
-    )
-    return train(model, corpora, chosen, 1, score, folder / "work", folder / "model", Ranks())
+def bleu(value, allowed=True):
+    return DevScore(metric="bleu", points={"bleu": value, "chrf": 0}, allowed=allowed)
 
 
 def weights(folder):
@@ -34,7 +34,7 @@ def weights(folder):
 
 def scripted(*bleus):
     remaining = iter(bleus)
-    return lambda model: DevScore(True, next(remaining), 0.0)
+    return lambda model: bleu(next(remaining))
 
 
 @pytest.fixture
@@ -51,7 +51,11 @@ def watch_steps(monkeypatch):
 
 
 def test_the_saved_model_is_the_trained_one_with_its_positions_and_pad_row_unmoved(toy, tmp_path, watch_steps):
-    fit(toy.model("weak-xx-yy"), tmp_path, [REAL, Corpus(pairs(50, 2), "synthetic", tag=True)])
+    fit(
+        toy.model("weak-xx-yy"),
+        tmp_path,
+        [corpus_of(pairs(200, 1), tmp_path), corpus_of(pairs(50, 2), tmp_path, "synthetic", tag=True)],
+    )
     trained, saved = watch_steps[-1][0].model.state_dict(), weights(tmp_path / "model")
     assert any("embed_positions" in name for name in saved)
     assert all(torch.equal(trained[name], saved[name]) for name in saved)
@@ -63,7 +67,7 @@ def test_the_saved_model_is_the_trained_one_with_its_positions_and_pad_row_unmov
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_trains(family_model, family, tmp_path):
-    corpora = [Corpus(PAIRS, "real"), Corpus(PAIRS, "synthetic", tag=True)]
+    corpora = [corpus_of(PAIRS, tmp_path, "real"), corpus_of(PAIRS, tmp_path, "synthetic", tag=True)]
     first, *_, last = fit(family_model(family), tmp_path, corpora, learning_rate=1e-2, dropout=0)["checks"]
     assert last["loss"] < 0.8 * first["loss"]
 
@@ -76,8 +80,22 @@ def test_a_resumed_training_gives_the_same_weights_and_ignores_a_half_written_ch
     (tmp_path / "broken/work/checkpoint-20/optimizer.pt").write_bytes(b"half")
     record = fit(toy.model("weak-xx-yy"), tmp_path / "broken", score=scripted(2, 3, 0))
 
-    assert [check["bleu"] for check in record["checks"]] == [1, 2, 3]
+    assert [check["dev"]["points"]["bleu"] for check in record["checks"]] == [1, 2, 3]
     whole, resumed = weights(tmp_path / "whole/model"), weights(tmp_path / "broken/model")
+    assert all(torch.equal(whole[name], resumed[name]) for name in whole)
+
+
+@pytest.mark.parametrize("damaged", ["checkpoint-20/optimizer.pt", "checkpoint-10/model.safetensors", "history.json"])
+def test_a_damaged_checkpoint_is_noticed_and_training_ends_the_same(toy, tmp_path, damaged, caplog):
+    fit(toy.model("weak-xx-yy"), tmp_path / "whole", score=scripted(1, 2, 3, 9))
+    with pytest.raises(StopIteration):
+        fit(toy.model("weak-xx-yy"), tmp_path / "broken", score=scripted(1, 2))
+    file = tmp_path / "broken/work" / damaged
+    file.unlink() if file.suffix == ".pt" else file.write_bytes(file.read_bytes()[:100])
+    fit(toy.model("weak-xx-yy"), tmp_path / "broken", score=scripted(1, 2, 3, 9))
+
+    whole, resumed = weights(tmp_path / "whole/model"), weights(tmp_path / "broken/model")
+    assert "this training starts again" in caplog.text
     assert all(torch.equal(whole[name], resumed[name]) for name in whole)
 
 
@@ -106,7 +124,7 @@ def test_the_mean_of_the_best_checkpoints_is_kept_when_it_scores_better(toy, tmp
 
 
 def test_a_checkpoint_that_lost_too_much_in_general_is_passed_over(toy, tmp_path):
-    scores = iter([DevScore(True, 5, 0), DevScore(False, 9, 0), DevScore(False, 10, 0), DevScore(False, 10, 0)])
+    scores = iter([bleu(5), bleu(9, False), bleu(10, False), bleu(10, False)])
     assert fit(toy.model("weak-xx-yy"), tmp_path, score=lambda model: next(scores))["kept_steps"] == [10]
 
 
@@ -114,7 +132,12 @@ def test_a_checkpoint_that_lost_too_much_in_general_is_passed_over(toy, tmp_path
 def test_empty_source_batches_leave_the_source_side_alone_and_real_ones_move_it(
     family_model, family, tmp_path, watch_steps
 ):
-    fit(family_model(family), tmp_path, [Corpus(PAIRS, "real"), Corpus(PAIRS, "empty")], warmup=0)
+    fit(
+        family_model(family),
+        tmp_path,
+        [corpus_of(PAIRS, tmp_path, "real"), corpus_of(PAIRS, tmp_path, "empty")],
+        warmup=0,
+    )
     source_side = ("encoder.", "shared.", "encoder_attn", ".layer.1.")
     kinds = [inputs["empty_source"] for _, inputs, _ in watch_steps]
     assert (False, True) in pairwise(kinds)  # so Adam has momentum on an empty-source batch
@@ -155,6 +178,7 @@ def test_a_float16_checkpoint_is_loaded_as_float32(toy, tmp_path):
         ({"weight_decy": 0.1}, "Did you mean `weight_decay`"),
         ({"gradient_accumulation_steps": 4}, "Use `train.batch_tokens`"),
         ({"lr_scheduler_type": "wobbly"}, "wobbly"),
+        ({"report_to": "clearml"}, "`train.arguments.report_to`.*pip install clearml"),
     ],
 )
 def test_passed_arguments_are_checked(tmp_path, arguments, message):

@@ -5,22 +5,21 @@ import torch
 
 from bt_hf.models import FILLER, TAG
 from bt_hf.models.network import load_network
-from bt_hf.models.reserved import save_with_tokens
+from bt_hf.models.vocabulary import Additions, save_extended
 from bt_hf.ranks import Ranks
 from bt_hf.training.batches import Collator
 from bt_hf.training.cpu import QuickDropout
-from bt_hf.training.examples import Corpus, Examples, write_examples
 from bt_hf.training.loss import summed_loss
 from bt_hf.training.mixing import Step
 from tests.families import FAMILIES, TEXT
+from tests.fitting import corpus_of, examples_of
 
 PAIRS = pa.table({"row_id": range(4), "en": [*TEXT[:2], "a", TEXT[0]], "de": [*TEXT[3:], "ein", "zwei Hunde"]})
 
 
 def collator_for(model, folder, corpora, ranks=None):
-    write_examples(corpora, model, 1, folder / "examples")
     rows = len(load_network(model).get_output_embeddings().weight)
-    return Collator(Examples(folder / "examples", len(corpora)), model.tokenizer, rows, ranks or Ranks())
+    return Collator(examples_of(model, corpora, folder), model.tokenizer, rows, ranks or Ranks())
 
 
 def gradient(network, loss):
@@ -32,7 +31,7 @@ def gradient(network, loss):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_loss_and_gradient_equal_torchs_cross_entropy_over_the_plain_forward_pass(family_model, family, tmp_path):
     model = family_model(family)
-    network, collator = load_network(model), collator_for(model, tmp_path, [Corpus(PAIRS, "real")])
+    network, collator = load_network(model), collator_for(model, tmp_path, [corpus_of(PAIRS, tmp_path, "real")])
     collator._used[:], collator._unused = 1, np.empty(0, int)  # the whole softmax
     ours = summed_loss(network, network, collator.tensors(np.arange(4), 0), 0.1, torch.float32)
 
@@ -56,7 +55,7 @@ def test_loss_and_gradient_equal_torchs_cross_entropy_over_the_plain_forward_pas
 def test_the_narrow_softmax_estimates_the_whole_one(toy, tmp_path):
     model = toy.model("weak-xx-yy")
     pairs = pa.table({"row_id": range(40), "xx": toy.lines("dev.xx"), "yy": toy.lines("dev.yy")})
-    network, collator = load_network(model), collator_for(model, tmp_path, [Corpus(pairs, "real")])
+    network, collator = load_network(model), collator_for(model, tmp_path, [corpus_of(pairs, tmp_path, "real")])
     batches = [collator.tensors(np.arange(40), step) for step in range(8)]
     assert max(len(batch["outputs"]) for batch in batches) < 0.8 * collator.output_rows
     assert len({int(row) for batch in batches for row in batch["outputs"]}) == collator.output_rows
@@ -69,7 +68,7 @@ def test_the_narrow_softmax_estimates_the_whole_one(toy, tmp_path):
 @pytest.mark.parametrize(("ranks", "pass_tokens"), [(1, 1), (2, 10_000), (3, 20), (6, 10_000)])
 def test_the_gradient_is_the_same_however_a_batch_is_split(family_model, tmp_path, ranks, pass_tokens):
     model = family_model("marian")
-    network, collator = load_network(model), collator_for(model, tmp_path, [Corpus(PAIRS, "real")])
+    network, collator = load_network(model), collator_for(model, tmp_path, [corpus_of(PAIRS, tmp_path, "real")])
 
     def mean_gradient(count, tokens):
         total = 0
@@ -84,17 +83,25 @@ def test_the_gradient_is_the_same_however_a_batch_is_split(family_model, tmp_pat
 
 @pytest.mark.parametrize("family", ["marian", "t5", "mbart25"])
 def test_noise_and_the_tag_touch_only_the_text_of_a_synthetic_source(family_model, family, tmp_path):
-    save_with_tokens(family_model(family), [TAG, FILLER], tmp_path / "model")
+    save_extended(family_model(family), Additions(), [TAG, FILLER], tmp_path / "model")
     model = family_model(family).trained_into(tmp_path / "model", "model")
-    tokenizer, many = model.tokenizer, pa.table({"row_id": range(20), "en": TEXT[:1] * 20, "de": TEXT[3:4] * 20})
-    corpora = [Corpus(many, "real"), Corpus(many, "synthetic", noise=True, tag=True), Corpus(many, "empty")]
+    tokenizer, many = (
+        model.tokenizer,
+        pa.table({"row_id": range(20), "en": TEXT[:1] * 20, "de": [TEXT[3] + " ein" * n for n in range(20)]}),
+    )
+    corpora = [
+        corpus_of(many, tmp_path, "real"),
+        corpus_of(many, tmp_path, "synthetic", noise=True, tag=True),
+        corpus_of(many, tmp_path, "empty"),
+    ]
     examples = collator_for(model, tmp_path, corpora).examples
     real, synthetic, empty = (
-        [[side.tolist() for side in examples.ids(np.array([row]))] for row in span] for span in examples.spans
+        [[side.tolist() for side in examples.ids(np.array([row]))] for row in span]
+        for span in (range(20), range(20, 40), range(40, 60))
     )
 
     assert all(source == tokenizer.frame(tokenizer.encode_sources(TEXT[:1])[0]) for source, _ in real)
-    assert all(target == real[0][1] for _, target in synthetic + empty)
+    assert [target for _, target in synthetic + empty] == [target for _, target in real] * 2
     assert all(source == tokenizer.frame([tokenizer.source_pieces[FILLER]]) for source, _ in empty)
     inner = [source[len(tokenizer.head) + 1 : -len(tokenizer.tail)] for source, _ in synthetic]
     assert [source for source, _ in synthetic] == [tokenizer.frame(ids, tagged=True) for ids in inner]

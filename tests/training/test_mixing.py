@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bt_hf.training.examples import Corpus
-from bt_hf.training.mixing import Mix, Stream
-from bt_hf.training.schedule import _streams, default_batch_tokens
+from bt_hf.training.mixing import CorpusSize, Mix, Sizes, Stream
+from bt_hf.training.mixing import mix_of as mix_of_sizes
 
 
 def mix_of(streams, batch_tokens=200, seed=1):
@@ -19,7 +18,10 @@ def mix_of(streams, batch_tokens=200, seed=1):
 @settings(max_examples=25)
 @given(st.integers(1, 300), st.integers(1, 3000), st.floats(0.1, 0.9), st.integers(16, 2000), st.booleans())
 def test_batches_keep_the_budget_and_the_share(real, synthetic, share, batch_tokens, empty):
-    streams = [Stream(range(real), share, True), Stream(range(real, real + synthetic), 1 - share, False, empty)]
+    streams = [
+        Stream(range(real), share, "real"),
+        Stream(range(real, real + synthetic), 1 - share, "empty" if empty else "synthetic"),
+    ]
     mix = mix_of(streams, batch_tokens)
     steps = list(mix.steps(2500))
     for step in steps:
@@ -31,7 +33,7 @@ def test_batches_keep_the_budget_and_the_share(real, synthetic, share, batch_tok
 
 
 def test_an_epoch_sees_each_synthetic_pair_once_with_little_padding():
-    mix = mix_of([Stream(range(5000), 0.5, True), Stream(range(5000, 10000), 0.5, False)], batch_tokens=1000)
+    mix = mix_of([Stream(range(5000), 0.5, "real"), Stream(range(5000, 10000), 0.5, "synthetic")], batch_tokens=1000)
     steps = list(mix.steps(mix.steps_in(1)))
     seen = Counter(row for step in steps for row in step.rows if row >= 5000)
     assert len(seen) == 5000 and sum(seen.values()) < 5100
@@ -40,18 +42,12 @@ def test_an_epoch_sees_each_synthetic_pair_once_with_little_padding():
 
 @pytest.mark.parametrize("share", [0, 0.3])
 def test_the_last_phase_is_real_pairs_only(share):
-    steps = list(mix_of([Stream(range(100), share, True), Stream(range(100, 900), 0.7, False)]).steps(100, 0.2))
+    steps = list(mix_of([Stream(range(100), share, "real"), Stream(range(100, 900), 0.7, "synthetic")]).steps(100, 0.2))
     assert len(steps) == 100
     assert max(step.rows.max() for step in steps[80:]) < 100 <= max(step.rows.max() for step in steps[70:80])
 
 
 def test_shares_follow_size_times_weight():
-    corpora = [Corpus(None, "real", weight=3), Corpus(None, "real"), Corpus(None, "synthetic")]
-    streams = _streams(corpora, [range(100), range(100, 200), range(200, 1000)], real_share=0.4)
-    assert [stream.share for stream in streams] == pytest.approx([0.3, 0.1, 0.6])
-
-
-def test_defaults_follow_the_size_of_the_data():
-    corpora = [Corpus(None, "real"), Corpus(None, "synthetic")]
-    assert _streams(corpora, [range(10_000), range(30_000)], None)[0].share == 0.5
-    assert [default_batch_tokens(tokens) for tokens in (20_000, 30_000_000, 10**10)] == [1024, 8192, 16384]
+    corpora = [("real", 3, 100), ("real", 1, 100), ("synthetic", 1, 800), ("replay", 1, 5)]
+    mix = mix_of_sizes(Sizes([CorpusSize(*corpus) for corpus in corpora], None, None), 0.4, 0.2, 100, 1)
+    assert [stream.share for stream in mix.streams] == pytest.approx([0.24, 0.08, 0.48, 0.2])

@@ -1,6 +1,7 @@
 """The recipe that all of a study's variants start from."""
 
 import logging
+from typing import Any
 
 from bt_hf.errors import RecipeError
 from bt_hf.pipeline.studies.results import OTHER_DEV
@@ -11,7 +12,7 @@ log = logging.getLogger(__name__)
 
 
 def common_recipe(study: StudyName, recipe: Recipe) -> Recipe:
-    """One round in one direction, which never stops early."""
+    """One round in one direction, with no early stop. Replay and blending would blur what is compared."""
     data = recipe.data
     needs = {
         "`data.bitext`, to compare with training on it alone": data.bitext,
@@ -25,7 +26,13 @@ def common_recipe(study: StudyName, recipe: Recipe) -> Recipe:
         raise RecipeError(f"`data.test.{OTHER_DEV}`: that name is taken by `study.other_dev`. Give the set another.")
     if recipe.is_dual or data.synthetic:
         log.info("A study trains one round of %s to %s, on pairs that it makes itself.", recipe.source, recipe.target)
-    from_scratch = {"forward": SCRATCH, "backward": SCRATCH, "forward_prefix": None, "backward_prefix": None}
+    from_scratch: dict[str, Any] = {
+        "forward": SCRATCH,
+        "backward": SCRATCH,
+        "forward_prefix": None,
+        "backward_prefix": None,
+        "new_languages": [],
+    }
     return changed(
         recipe,
         data={
@@ -34,7 +41,7 @@ def common_recipe(study: StudyName, recipe: Recipe) -> Recipe:
             "synthetic": [],
         },
         generate={} if study == "real-vs-synthetic" else {"method": None, "search": None, "noise": None, "tag": None},
-        train={"patience": 0},
+        train={"patience": 0, "specialist": True},
         rounds=1,
         control=False,
         publish=None,

@@ -2,13 +2,11 @@
 
 from pydantic import BaseModel
 
-from bt_hf.evaluation.scores import SIGNIFICANT, Richness, Scores
-from bt_hf.pipeline.folder import FORMAT
-from bt_hf.pipeline.results import CONTROL, DEV, Results, TrainingRecord
-from bt_hf.pipeline.store import Timing
+from bt_hf.evaluation.scores import BLEU, DevScore, Gap, Richness, Scores, best_first
+from bt_hf.pipeline.layout import FORMAT
+from bt_hf.pipeline.results import CONTROL, DEV, Results, Timing, TrainingRecord
 from bt_hf.recipe.studies import StudyName
 
-WINNER_FILE = "winner.yaml"
 BITEXT_ONLY, REAL, TARGETS, OTHER_TEXT = "bitext only", "real pairs", "their targets", "other text"  # arms
 OTHER_DEV = "other dev"
 HUMAN = "human"
@@ -43,16 +41,7 @@ class VariantRecord(BaseModel):
         return sum(corpus.counts.kept for corpus in self.runs[0].corpora)
 
     def by_seed(self, set_name: str) -> list[float]:
-        return [run.forward.scores[set_name][self.system].bleu.score for run in self.runs]
-
-
-class Gap(BaseModel):
-    bleu: float
-    p_value: float
-
-    @property
-    def is_sure(self) -> bool:
-        return self.p_value < SIGNIFICANT
+        return [run.forward.scores[set_name][self.system][run.forward.metric].score for run in self.runs]
 
 
 class StudyResults(BaseModel):
@@ -60,24 +49,23 @@ class StudyResults(BaseModel):
     version: str
     study: StudyName
     verdict: str = ""
+    metric: str = BLEU
     winner: str
     seeds: list[int]
     scores: dict[str, dict[str, Scores]]  # by set, then by variant or starting model: the mean over the seeds
     richness: dict[str, Richness] = {}  # by method, and of human text
     language_model: str | None = None  # None is the one trained on the user's text
-    recovered: dict[
-        str, dict[str, float | None]
-    ] = {}  # by set, then by variant; None if real pairs gained nothing sure
+    # By set, then by variant. None if real pairs gained nothing sure.
+    recovered: dict[str, dict[str, float | None]] = {}
     variants: dict[str, VariantRecord]
     timings: list[Timing]
 
     def gap(self, name: str, other: str, set_name: str = DEV) -> Gap:
-        ours, theirs = (self.scores[set_name][system].bleu for system in (name, other))
-        # Each pair is tested once, under the later of the two.
-        return Gap(bleu=ours.score - theirs.score, p_value=ours.p_values.get(other, theirs.p_values.get(name, 1.0)))
+        return Gap.between(self.scores[set_name], name, other, self.metric)
 
     def ranked(self, names: list[str]) -> list[str]:
-        return sorted(names, key=lambda name: self.scores[DEV][name].rank, reverse=True)
+        """By dev alone, whatever they lose on the general dev set."""
+        return best_first({name: DevScore(metric=self.metric, points=self.scores[DEV][name].points) for name in names})
 
     @property
     def tied(self) -> list[str]:

@@ -5,20 +5,21 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from bt_hf.corpus import open_arrow
+from bt_hf import corpus
 from bt_hf.evaluation.comparison import compare_over_seeds
-from bt_hf.evaluation.scores import Scores
-from bt_hf.models import Model
+from bt_hf.evaluation.scores import DevScore, Scores, best_first, reported_metrics
+from bt_hf.files import lines_in
 from bt_hf.models.causal import CausalModel
 from bt_hf.pipeline.folder import OutputFolder
-from bt_hf.pipeline.inputs import starting_models
+from bt_hf.pipeline.inputs import Models, starting_models
 from bt_hf.pipeline.results import DEV, GENERAL_DEV, START, Results
-from bt_hf.pipeline.rounds import read_parallel_text, run_rounds
-from bt_hf.pipeline.studies.cuts import Cuts
+from bt_hf.pipeline.rounds import Run, run_rounds
+from bt_hf.pipeline.starting import Data, read_parallel_text
+from bt_hf.pipeline.studies.findings import verdict
 from bt_hf.pipeline.studies.results import OTHER_TEXT, REAL, TARGETS, StudyResults, VariantRecord, name_of
-from bt_hf.pipeline.studies.sources import real_source_text, richness_of_methods
+from bt_hf.pipeline.studies.richness import real_source_text, richness_of_methods
+from bt_hf.pipeline.studies.subsets import Subsets
 from bt_hf.pipeline.studies.variants import Variant, variants_of
-from bt_hf.pipeline.studies.verdict import verdict
 from bt_hf.recipe import Recipe, changed
 from bt_hf.recipe.studies import StudyName
 
@@ -26,30 +27,36 @@ log = logging.getLogger(__name__)
 
 
 def run_study(
-    study: StudyName, given: Recipe, common: Recipe, judge: CausalModel | None, folder: OutputFolder
+    study: StudyName,
+    given: Recipe,
+    common: Recipe,
+    models: Models,
+    language_model: CausalModel | None,
+    folder: OutputFolder,
 ) -> tuple[StudyResults, Recipe]:
     """The results, and the recipe that made the winner."""
-    run = read_parallel_text(common, list(starting_models(common, folder).values()), folder.store)
-    assert run.bitext, "a study has one"
-    variants = variants_of(study, common, Cuts(run, run.bitext))
-    real_text = real_source_text(run, given) if study == "methods" else []
+    data = read_parallel_text(common, models, folder.store)
+    assert data.bitext, "a study has one"
+    variants = variants_of(study, common, Subsets(data, data.bitext))
+    real_text = real_source_text(data, given) if study == "methods" else []
     seeds = [(common.seed + number) % 2**32 for number in range(common.study.seeds)]
+    records, recipes, first_run = _run_variants(variants, seeds, folder)
 
-    records, recipes = _run_variants(variants, seeds, folder)
-    scores = _compare(records, folder.path)
+    scores = _compare(records, data, folder.path)
     results = StudyResults(
         version=version("bt-hf"),
         study=study,
-        winner=_winner(records, scores, common.train.max_general_drop),
+        metric=common.metric,
+        winner=_winner(records, scores, common),
         seeds=seeds,
         scores=scores,
         variants=records,
         timings=[],
     )
     if study == "methods":
-        backward = _backward_model(records[variants[-1].name].runs[0], folder.path)
-        results.richness = richness_of_methods(run, variants, backward, real_text, judge)
-        results.language_model = judge.name if judge else None
+        assert first_run.backward, "the variant that goes first back-translates"
+        results.richness = richness_of_methods(variants, first_run.backward, real_text, language_model)
+        results.language_model = language_model.name if language_model else None
     if study == "real-vs-synthetic":
         results.recovered = {name: recovered(results, name) for name in scores}
     results.verdict, results.timings = verdict(results), folder.store.timings
@@ -62,71 +69,63 @@ def recovered(results: StudyResults, set_name: str) -> dict[str, float | None]:
     for name, variant in results.variants.items():
         if variant.arm in (TARGETS, OTHER_TEXT):
             own, real = (results.gap(n, variant.baseline, set_name) for n in (name, name_of(REAL, variant.size)))
-            shares[name] = own.bleu / real.bleu if real.bleu > 0 and real.is_sure else None
+            shares[name] = own.points / real.points if real.points > 0 and real.is_sure else None
     return shares
 
 
 def _run_variants(
     variants: list[Variant], seeds: list[int], folder: OutputFolder
-) -> tuple[dict[str, VariantRecord], dict[str, Recipe]]:
-    """The last variant goes first, and sets the number and size of everyone's steps."""
+) -> tuple[dict[str, VariantRecord], dict[str, Recipe], Run]:
+    """The last variant goes first. Its plan sets everyone's dropout, and the number and size of their steps."""
     models = {variant.name: starting_models(variant.recipe, folder) for variant in variants}
     records = {
         v.name: VariantRecord(arm=v.arm, size=v.size, start=v.start, baseline=v.baseline, runs=[]) for v in variants
     }
     recipes: dict[str, Recipe] = {}
-    effort: dict[str, Any] = {}
+    runs: list[Run] = []
+    matched: dict[str, Any] = {}
     work = [(seed, variant) for seed in seeds for variant in [variants[-1], *variants[:-1]]]
     for number, (seed, variant) in enumerate(work, 1):
         folder.store.variant = variant.name + f", seed {seed}" * (len(seeds) > 1)
         log.info("\nVariant %d of %d: %s", number, len(work), folder.store.variant)
         own_models, record = models[variant.name], records[variant.name]
-        recipe = changed(variant.recipe, seed=seed, train=effort)
+        recipe = changed(variant.recipe, seed=seed, train=matched)
         recipes.setdefault(variant.name, recipe)
-        record.runs.append(run_rounds(recipe, own_models, folder.store).model_copy(update={"timings": []}))
-        first = record.training
-        effort = effort or {"max_steps": first.steps, "epochs": None, "batch_tokens": first.batch_tokens}
+        run = run_rounds(recipe, own_models, folder.store)
+        record.runs.append(run.results().model_copy(update={"timings": []}))
+        if not runs:
+            runs, plan = [run], record.training
+            matched = {
+                "max_steps": plan.steps,
+                "epochs": None,
+                "batch_tokens": plan.batch_tokens,
+                "dropout": plan.dropout,
+            }
     folder.store.variant = None
-    return records, recipes
+    return records, recipes, runs[0]
 
 
-def _compare(records: dict[str, VariantRecord], output: Path) -> dict[str, dict[str, Scores]]:
+def _compare(records: dict[str, VariantRecord], data: Data, output: Path) -> dict[str, dict[str, Scores]]:
     systems: dict[str, tuple[list[Results], str]] = {}
     for name, record in records.items():
         systems.setdefault(record.start, (record.runs, START))
         systems[name] = record.runs, record.system
-    any_run = next(iter(records.values())).runs[0]
-    target = any_run.forward.target
-
-    def lines(file: str, column: str = "translation") -> list[str]:
-        return open_arrow(output / file)[column].to_pylist()
-
-    return {
-        set_name: compare_over_seeds(
-            {
-                name: [lines(run.forward.translations[set_name][system]) for run in runs]
-                for name, (runs, system) in systems.items()
-            },
-            lines(file, target),
-            target,
-            baselines=list(systems),
-        )
-        for set_name, file in any_run.sets.items()
-    }
+    target, metrics = data.recipe.target, reported_metrics(data.recipe.metric)
+    scores = {}
+    for set_name, text in data.corpora.held_out.items():
+        translations = {
+            name: [lines_in(output / run.forward.translations[set_name][system]) for run in runs]
+            for name, (runs, system) in systems.items()
+        }
+        references = corpus.references(text.table, target)
+        scores[set_name] = compare_over_seeds(translations, references, target, list(systems), metrics)
+    return scores
 
 
-def _winner(records: dict[str, VariantRecord], scores: dict[str, dict[str, Scores]], max_general_drop: float) -> str:
-    """As in a run: the best on dev, of those that keep enough on the general dev set. A tie goes to the earlier."""
+def _winner(records: dict[str, VariantRecord], scores: dict[str, dict[str, Scores]], recipe: Recipe) -> str:
+    def dev_score(name: str) -> DevScore:
+        general = scores[GENERAL_DEV][name].bleu.score if GENERAL_DEV in scores else None
+        return DevScore(metric=recipe.metric, points=scores[DEV][name].points, general_bleu=general)
 
-    def merit(name: str) -> tuple[bool, tuple[float, float]]:
-        general = scores.get(GENERAL_DEV)
-        lost = general[records[name].start].bleu.score - general[name].bleu.score if general else 0
-        return lost <= max_general_drop, scores[DEV][name].rank
-
-    return max(records, key=merit)
-
-
-def _backward_model(run: Results, output: Path) -> Model:
-    assert run.backward, "the last variant back-translates"
-    record = run.backward
-    return Model.open(record.start.name, output / record.model, record.source, record.target, record.start.prefix)
+    limit = recipe.train.max_general_drop
+    return best_first({name: dev_score(name).within(limit, dev_score(r.start)) for name, r in records.items()})[0]

@@ -1,13 +1,14 @@
 """A study's answer in words: which variant won, by how much, and whether that may be noise."""
 
+from bt_hf.evaluation.scores import METRIC_NAMES
 from bt_hf.pipeline.results import DEV, GENERAL_DEV
 from bt_hf.pipeline.studies.results import BITEXT_ONLY, OTHER_TEXT, TARGETS, StudyResults, name_of
-from bt_hf.pipeline.verdict import gains_in_words
+from bt_hf.pipeline.wording import gaps_in_words
 
 
 def headline(results: StudyResults) -> str:
     winner = results.variants[results.winner]
-    if results.gap(results.winner, winner.start).bleu <= 0:
+    if results.gap(results.winner, winner.start).points <= 0:
         return f"The best variant, {results.winner}, does not beat the starting model"
     return f"Best on dev, but the lead may be noise: {results.winner}" if results.tied else f"Winner: {results.winner}"
 
@@ -37,14 +38,14 @@ def _against_baselines(results: StudyResults, set_name: str) -> str:
     name, variant = results.winner, results.variants[results.winner]
     labels = {variant.start: "the starting model", variant.baseline: "the bitext alone"}
     gaps = {label: results.gap(name, other, set_name) for other, label in labels.items() if other != name}
-    against = gains_in_words({label: (gap.bleu, gap.p_value) for label, gap in gaps.items()})
-    return f"On {set_name} it scores {results.scores[set_name][name].bleu.score:.1f} BLEU, {against}."
+    score = results.scores[set_name][name][results.metric].score
+    return f"On {set_name} it scores {score:.1f} {METRIC_NAMES[results.metric]}, {gaps_in_words(gaps)}."
 
 
 def _best_at(results: StudyResults, size: int) -> str:
     best, second, *_ = results.ranked([name for name, variant in results.variants.items() if variant.size == size])
     gap, arms = results.gap(best, second), {name: variant.arm for name, variant in results.variants.items()}
-    lead = f"{arms[best]} leads {arms[second]} by {gap.bleu:.1f} on dev (p = {gap.p_value:.3f})"
+    lead = f"{arms[best]} is best on dev, {gaps_in_words({arms[second]: gap})}"
     return f"With {size:,} pairs, {lead}{'' if gap.is_sure else ', which may be noise'}."
 
 
