@@ -48,7 +48,7 @@ def main(folder: Path) -> None:
         "clean.split_sentences=false",
     )
     corpus = pq.read_table(next(folder.glob("ours/*/train-00000.parquet"))).to_pylist()
-    kept = {pair["id"]: pair["translation"]["de"] for pair in corpus}
+    kept = {pair["id"] - 1: pair["translation"]["de"] for pair in corpus}
 
     def bleu(translations: dict[int, str]) -> str:
         rows = [number for number in translations if number in kept]

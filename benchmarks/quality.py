@@ -8,6 +8,7 @@ import gzip
 import logging
 import random
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import bt_hf
@@ -27,27 +28,92 @@ def captions_recipe(output: Path, data: dict | None = None, **settings: object) 
         "test": captions("test"),
     }
     forward, backward = (str(shared(f"models/captions-{pair}")) for pair in ("en-de", "de-en"))
-    return bt_hf.Recipe(
-        source="en",
-        target="de",
-        output=output,
-        forward=forward,
-        backward=backward,
-        data=usual | (data or {}),
-        **settings,
-    )
+    given = {"source": "en", "target": "de", "forward": forward, "backward": backward} | settings
+    return bt_hf.Recipe(output=output, data=usual | (data or {}), **given)
+
+
+def summary_of(recipe: bt_hf.Recipe) -> str:
+    return display.summary(bt_hf.run(recipe))
 
 
 def defaults(output: Path, control: bool = False) -> str:
     both = {language: captions(f"mono.{language}.gz") for language in ("de", "en")}
-    return display.summary(
-        bt_hf.run(captions_recipe(output / "defaults", {"monolingual": both}, rounds=2, control=control))
-    )
+    return summary_of(captions_recipe(output / "defaults", {"monolingual": both}, rounds=2, control=control))
 
 
 def control(output: Path) -> str:
     """Apart from `defaults`, whose stages it reuses, so that the time of that one is the rounds' alone."""
     return defaults(output, control=True)
+
+
+def written(folder: Path, texts: dict[str, Sequence[str]]) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, lines in texts.items():
+        (folder / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return folder
+
+
+def czech(output: Path, name: str = "czech", **settings: object) -> str:
+    """The captions models learn Czech from 2,000 pairs and 19,000 lines."""
+    data = {name: str(shared(f"data/czech/{name}")) for name in ("bitext", "dev", "test")}
+    data["monolingual"] = {"cs": str(shared("data/czech/mono.cs.gz"))}
+    return summary_of(captions_recipe(output / name, data, target="cs", **settings or {"new_languages": ["cs"]}))
+
+
+def czech_from_scratch(output: Path) -> str:
+    return czech(output, "czech-from-scratch", forward="scratch", backward="scratch")
+
+
+def tatoeba(output: Path) -> str:
+    """The captions model moves to another domain, and is scored on its own too."""
+    text = gzip.decompress(next(shared("data/tatoeba").glob("*.gz")).read_bytes()).decode()
+    rows = random.Random(0).sample([line.split("\t") for line in text.splitlines()], 10_000)
+    parts = {"bitext": rows[:4_000], "mono": rows[4_000:8_000], "dev": rows[8_000:9_000], "test": rows[9_000:]}
+    texts = {
+        f"{name}.{language}": [row[side] for row in part]
+        for name, part in parts.items()
+        for side, language in enumerate(("en", "de"))
+    }
+    corpus = written(output / "tatoeba-corpus", texts)
+    data = {name: str(corpus / name) for name in ("bitext", "dev")}
+    data["monolingual"] = {"de": str(corpus / "mono.de")}
+    data["test"] = {"tatoeba": str(corpus / "test"), "captions": captions("test")}
+    return summary_of(captions_recipe(output / "tatoeba", data))
+
+
+def monolingual_alone(output: Path, lines: int = 30_000) -> str:
+    settings = {"data": {"bitext": [], "dev": []}, "generate": {"max_sentences": lines}}
+    recipes = (captions_recipe(output / f"alone-{lines}", seed=seed, **settings) for seed in (1, 2, 3))
+    return "\n\n".join(map(summary_of, recipes))
+
+
+def little_monolingual_alone(output: Path) -> str:
+    return monolingual_alone(output, 1_500)
+
+
+def one_round(output: Path) -> str:
+    return summary_of(captions_recipe(output / "one-round", generate={"max_sentences": 30_000}))
+
+
+def without_dev(output: Path) -> str:
+    """The starting model was trained on this bitext, so pairs held out of it would flatter that model."""
+    return summary_of(captions_recipe(output / "without-dev", {"dev": []}, generate={"max_sentences": 30_000}))
+
+
+def human_server(output: Path) -> str:
+    """The same German, put into English by the captions model and by a server that knows its human translation."""
+    from tests.prompting.stand_in import StandIn
+
+    english, german = (
+        lines_of(shared(f"data/captions/rest.{code}")) + lines_of(shared(f"data/captions/dev.{code}"))
+        for code in ("en", "de")
+    )
+    data = {"monolingual": {"de": captions("rest.de")}}
+    summaries = [summary_of(captions_recipe(output / "server", data, clean={"split_sentences": False}))]
+    with StandIn(dict(zip(german, english, strict=True))) as server:
+        settings = {"backward": server.settings(), "clean": {"split_sentences": False}}
+        summaries.append(summary_of(captions_recipe(output / "server", data, **settings)))
+    return "\n\n".join(summaries)
 
 
 def medical(output: Path) -> str:
@@ -57,10 +123,7 @@ def medical(output: Path) -> str:
     english, french = zip(*random.Random(0).sample(pairs, 3_000), strict=True)
     texts = {"bitext.en": english[:500], "bitext.fr": french[:500], "mono.fr": french[500:]}
     texts |= {f"news.{side}": lines_of(shared(f"data/news/newstest2014-enfr.{side}"))[::6] for side in ("en", "fr")}
-    corpus = output / "medical-corpus"
-    corpus.mkdir(parents=True, exist_ok=True)
-    for name, lines in texts.items():
-        (corpus / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
+    corpus = written(output / "medical-corpus", texts)
     data = {
         "monolingual": {"fr": str(corpus / "mono.fr")},
         "bitext": str(corpus / "bitext"),
@@ -68,9 +131,7 @@ def medical(output: Path) -> str:
         "test": {"medical": str(shared("data/medical/test")), "news": str(corpus / "news")},
     }
     models = {"forward": "google-t5/t5-small", "backward": "google/flan-t5-small"}
-    return display.summary(
-        bt_hf.run(bt_hf.Recipe(source="en", target="fr", output=output / "medical", data=data, **models))
-    )
+    return summary_of(bt_hf.Recipe(source="en", target="fr", output=output / "medical", data=data, **models))
 
 
 def methods(output: Path) -> str:
@@ -101,7 +162,9 @@ def real_vs_synthetic(output: Path) -> str:
     return display.study(bt_hf.study("real-vs-synthetic", recipe))
 
 
-WORK = {work.__name__: work for work in (defaults, control, medical, methods, resources, real_vs_synthetic)}
+RUNS = [defaults, control, one_round, without_dev, monolingual_alone, little_monolingual_alone, human_server]
+RUNS += [medical, tatoeba, czech, czech_from_scratch]
+WORK = {work.__name__: work for work in (*RUNS, methods, resources, real_vs_synthetic)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from bt_hf.api.pruning import prune
     from bt_hf.api.publishing import publish
     from bt_hf.api.reporting import write_report
-    from bt_hf.api.running import run
+    from bt_hf.api.running import dry_run, run
     from bt_hf.api.studying import study
     from bt_hf.api.translating import translate, translate_stream
     from bt_hf.errors import BtHfError
@@ -28,6 +28,7 @@ _HOMES = {
     "Source": "recipe",
     "StudyResults": "pipeline.studies.results",
     "clean": "api.cleaning",
+    "dry_run": "api.running",
     "evaluate": "api.evaluating",
     "generate": "api.generating",
     "load_recipe": "recipe",
@@ -48,6 +49,7 @@ __all__ = [
     "Source",
     "StudyResults",
     "clean",
+    "dry_run",
     "evaluate",
     "generate",
     "load_recipe",

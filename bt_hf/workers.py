@@ -49,12 +49,12 @@ class Workers:
     def close(self) -> None:
         with self._lock:
             self._closed = True
-        for process in self._processes.values():
+            processes = list(self._processes.values())
+        for process in processes:
             process.kill()
         self._threads.shutdown(cancel_futures=True)
-        for process in self._processes.values():
-            with suppress(BrokenPipeError), process:  # closes its pipes and reaps it
-                pass
+        for process in processes:
+            _end(process)
 
     def _call(self, arguments: tuple[Any, ...]) -> Any:
         process, is_new = self._process_of_this_thread()
@@ -71,6 +71,9 @@ class Workers:
                 "start fewer workers by setting the environment variable BT_HF_CORES."
             ) from None
         if error:
+            # A library may not recover: once a GPU's memory has run out, CTranslate2 fails on every later call.
+            with self._lock:
+                _end(self._processes.pop(threading.get_ident()))
             raise error
         return result
 
@@ -89,6 +92,11 @@ class Workers:
                     start_new_session=True,  # Ctrl-C is for the parent, which then ends its workers
                 )
             return self._processes[threading.get_ident()], is_new
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(BrokenPipeError), process:  # closes its pipes and reaps it
+        process.kill()
 
 
 def in_parallel(

@@ -34,7 +34,7 @@ MOMENTS = {
 
 
 def soak(toy, folder, moments, ranks, seed=1):
-    """Kill at each moment in turn, and damage a file after every other kill. Returns how many kills fell at each, and how many runs were compared."""
+    """Kill at each moment in turn, and damage a file after every other kill. Returns counts of what was done."""
     rng, recipe, run = random.Random(seed), toy.recipe(folder), folder / "run"
 
     def launch():

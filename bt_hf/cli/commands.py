@@ -74,9 +74,18 @@ def options(
 
 
 @app.command(context_settings={"ignore_unknown_options": True})
-def run(recipe: RecipeFile, overrides: Overrides = None) -> None:
+def run(
+    recipe: RecipeFile,
+    overrides: Overrides = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would be reused and done, and its cost.")] = False,
+) -> None:
     """Back-translate, train, and say whether the model got better."""
     loaded = bt_hf.load_recipe(recipe, overrides or ())
+    if dry_run:
+        forecast = bt_hf.dry_run(loaded)
+        if is_main_rank():
+            typer.echo(f"\n{display.forecast(forecast)}")
+        return
     results = bt_hf.run(loaded)
     if is_main_rank():
         typer.echo(f"\n{display.summary(results)}\nThe model and the evidence are in {loaded.output}")

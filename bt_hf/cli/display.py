@@ -1,11 +1,12 @@
 """Results as plain text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from bt_hf.corpus import Counts
     from bt_hf.evaluation.scores import Scores
+    from bt_hf.pipeline.forecast import Forecast, Job
     from bt_hf.pipeline.results import CountsRecord, Generated
     from bt_hf.pipeline.status import Status
     from bt_hf.pipeline.studies.results import StudyResults
@@ -106,6 +107,39 @@ def status(status: "Status") -> str:
         study(found) if found else f"The study {name} is not finished." for name, found in status.studies.items()
     ]
     return "\n\n".join(filter(None, [_aligned(rows), state, *results, *studies]))
+
+
+def forecast(forecast: "Forecast") -> str:
+    if forecast.is_finished:
+        return "Every stage is finished and would be reused. A run would only write its results again."
+    text = [[name, f"{counted.kept:,} of {counted.read:,} kept"] for name, counted in forecast.cleaning.items()]
+    lines = [_aligned(text), ""]
+    for job in forecast.jobs:
+        cost = "reused" if job.reused else "to do" if job.seconds is None else f"to do, about {duration(job.seconds)}"
+        lines += [f"{job.title}: {cost}", *(f"  {detail}" for detail in _details(job))]
+    waiting = ", besides the language model's time," if any(job.usage for job in forecast.jobs) else ""
+    return "\n".join(
+        [
+            *lines,
+            "",
+            f"In all, roughly {duration(forecast.seconds)}{waiting} and up to {size(forecast.size)} more of disk.",
+            "Filters and early stopping can shorten this. Nothing was trained, and the output folder is unchanged.",
+        ]
+    )
+
+
+def _details(job: "Job") -> Iterator[str]:
+    if job.lines:
+        yield f"{job.lines:,} lines"
+    if usage := job.usage:
+        yield (
+            f"about {usage.requests:,} requests, with {usage.input_tokens:,} tokens in and {usage.output_tokens:,} "
+            "out, besides any reasoning"
+        )
+    if plan := job.plan:
+        yield f"up to {plan.steps:,} steps of {plan.batch_tokens:,} tokens, with a check every {plan.check_every:,}"
+        names = ("learning_rate", "warmup", "dropout", "real_share", "real_finish", "replay_share")
+        yield ", ".join(f"{name} {getattr(plan, name):.2g}" for name in names)
 
 
 def size(count: float) -> str:

@@ -1,15 +1,14 @@
-"""One CTranslate2 model in a process of its own. It serves requests from stdin until that closes."""
+"""One CTranslate2 model, as a worker process holds it."""
 
-import os
-import pickle
-import sys
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
 
 from bt_hf.decoding.decoder import Batch, Hypothesis, Precision, Search
+from bt_hf.errors import RunError
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,18 @@ class EngineSettings:
 class Engine:
     def __init__(self, settings: EngineSettings) -> None:
         self._settings = settings
-        self._translator = ctranslate2.Translator(
+
+    def __call__(self, method: str, *arguments: Any) -> Any:
+        try:
+            return getattr(self, method)(*arguments)
+        except (RuntimeError, ValueError, MemoryError) as error:
+            raise RunError(f"CTranslate2 failed: {error}") from None
+
+    @cached_property
+    def _translator(self) -> ctranslate2.Translator:
+        """Loaded by the first call, which is in the worker."""
+        settings = self._settings
+        return ctranslate2.Translator(
             str(settings.folder),
             device="cpu" if settings.gpu is None else "cuda",
             device_index=settings.gpu or 0,
@@ -75,22 +85,3 @@ class Engine:
 
 def _as_tokens(rows: list[list[int]]) -> list[list[str]]:
     return [list(map(str, ids)) for ids in rows]
-
-
-def serve() -> None:
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a library prints must not land among the replies
-    engine = None
-    try:
-        settings = pickle.load(sys.stdin.buffer)
-        while True:
-            method, arguments = pickle.load(sys.stdin.buffer)
-            try:
-                engine = engine or Engine(settings)
-                reply: tuple[Any, str | None] = getattr(engine, method)(*arguments), None
-            except Exception as error:
-                reply = None, f"{type(error).__name__}: {error}"
-            pickle.dump(reply, replies)
-            replies.flush()
-    except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-        os._exit(0)  # the parent has finished, or was killed

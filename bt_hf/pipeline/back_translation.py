@@ -75,15 +75,8 @@ def synthesize(
 def translate_text(
     store: Store, title: str, text: Text, model: AnyModel, search: Search, settings: GenerateSettings, seed: int
 ) -> Text:
-    """Each row with its translation, `score` and `drop_reason`.
-
-    Noise and the tag are not in the key, so `beam`, `beam-noise` and `tagged` share one decode.
-    """
-    precision = _precision(store, text, model, settings)
-    seed = derived_seed(seed, "search") if search.is_random else 0
-    speed = settings.model_dump(include={"engine", "quantize", "shortlist"})
-    step = Step("translate", title, [model.identity, model.source, model.target, asdict(search), speed, seed])
-
+    """Each row with its translation, `score` and `drop_reason`."""
+    precision, step = _precision(store, text, model, settings), translation_step(title, model, search, settings, seed)
     with ExitStack() as stack:
 
         @cache
@@ -96,7 +89,7 @@ def translate_text(
 
         def translate(shard: Shard) -> pa.Table:
             rows = shard.read()
-            lines, shard_seed = rows[model.source].to_pylist(), derived_seed(seed, shard.digest)
+            lines, shard_seed = rows[model.source].to_pylist(), derived_seed(_search_seed(search, seed), shard.digest)
             found = translate_lines(translator(), lines, search, shard_seed, store.advance)
             columns = {
                 ROW_ID: rows[ROW_ID],
@@ -108,6 +101,13 @@ def translate_text(
             return pa.table(columns, metadata={"engine": translator().engine})
 
         return store.map(step, text, translate)
+
+
+def translation_step(title: str, model: AnyModel, search: Search, settings: GenerateSettings, seed: int) -> Step:
+    """Noise and the tag are not in its key, so methods that differ only in those share one decode."""
+    speed = settings.model_dump(include={"engine", "quantize", "shortlist"})
+    inputs = [model.identity, model.source, model.target, asdict(search), speed, _search_seed(search, seed)]
+    return Step("translate", title, inputs)
 
 
 def filtered(
@@ -151,6 +151,10 @@ def replies_folder(model: AnyModel, stage: Path, rank: int) -> Path | None:
     return None if isinstance(model, Model) else stage / WORK / f"replies-{rank}"
 
 
+def _search_seed(search: Search, seed: int) -> int:
+    return derived_seed(seed, "search") if search.is_random else 0
+
+
 def _precision(store: Store, text: Text, model: AnyModel, settings: GenerateSettings) -> Precision:
     """Checked once for a model and kept, so that every rank, every launch and all added text decode alike."""
     if not settings.quantize or not isinstance(model, Model) or len(text) < CHECKED_SENTENCES:
@@ -169,7 +173,7 @@ def _with_empty_sources(corpora: Corpora, text: Text, source: str, target: str) 
     def add_source(shard: Shard) -> pa.Table:
         return shard.read().append_column(source, pa.repeat("", shard.rows))
 
-    pairs = corpora.store.map(Step("translate", "Adding empty sources", source), text, add_source)
+    pairs = corpora.store.map(Step("empty", "Adding empty sources", source), text, add_source)
     kept, counts = filtered(corpora, "pairs with an empty source", pairs, source, target, judged=False)
     return Synthetic(kept, source, target, counts, has_empty_sources=True)
 

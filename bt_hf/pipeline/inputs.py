@@ -151,6 +151,6 @@ def _refuse_if_replaced(files: Iterable[Path], folder: OutputFolder) -> None:
 
 
 def _refuse_own_model(given: GivenModel | None, folder: OutputFolder) -> None:
-    ours = [(folder.path / name).resolve() for name in (FORWARD_FOLDER, BACKWARD_FOLDER)]
-    if isinstance(given, str) and Path(given).resolve() in ours:
+    ours = [(folder.path / name / "config.json").resolve() for name in (FORWARD_FOLDER, BACKWARD_FOLDER)]
+    if isinstance(given, str) and Path(given, "config.json").resolve() in ours:
         raise RecipeError(f"this run would replace {given}, which it starts from. Choose another `output`.")

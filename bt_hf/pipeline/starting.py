@@ -56,7 +56,7 @@ def read_parallel_text(recipe: Recipe, models: dict[str, AnyModel], store: Store
         corpora.read_set(name, sources, pair)
     data = Data(recipe, corpora)
     if recipe.data.bitext:
-        data.bitext = data.whole_bitext = corpora.cleaned("bitext", recipe.data.bitext, pair, _ready(models))
+        data.bitext = data.whole_bitext = corpora.cleaned("bitext", recipe.data.bitext, pair, ready_models(models))
         if not recipe.data.dev:
             dev = dev_sets.held_out_of(store, "the bitext", data.bitext, pair)
             corpora.held_out = {DEV: dev} | corpora.held_out
@@ -83,7 +83,7 @@ def start_directions(data: Data, models: dict[str, AnyModel], is_dual: bool) -> 
     """Read the rest of the text, then give each direction its dev set and its scored starting model."""
     recipe, corpora = data.recipe, data.corpora
     if recipe.rounds:
-        read_other_text(data, _ready(models), is_dual)
+        read_other_text(data, ready_models(models), is_dual)
     evidence: Evidence = "none" if DEV not in corpora.held_out else "given" if recipe.data.dev else "held out"
     evaluator = Evaluator(corpora.store, recipe, recipe.source, recipe.target, dict(corpora.held_out))
     forward = Direction(evaluator, models.get("forward"), evidence)
@@ -110,16 +110,20 @@ def can_translate(model: AnyModel | None) -> bool:
     return isinstance(model, PromptedModel) or bool(model and not model.lacks)
 
 
-def _ready(models: dict[str, AnyModel]) -> list[Model]:
+def ready_models(models: dict[str, AnyModel]) -> list[Model]:
     """Those whose tokenizers say which lines are too long."""
     return [model for model in models.values() if isinstance(model, Model) and can_translate(model)]
+
+
+def with_examples(model: PromptedModel, bitext: Text) -> PromptedModel:
+    return model.with_examples(bitext.table.select([model.source, model.target]))
 
 
 def _with_best_prompt(model: PromptedModel, evaluator: Evaluator, bitext: Text | None) -> PromptedModel:
     """The prompt shows pairs of the bitext if that scores better on dev."""
     if not bitext or not evaluator.dev_sets:
         return model
-    prompts = {"no examples": model, "examples": model.with_examples(bitext.table.select([model.source, model.target]))}
+    prompts = {"no examples": model, "examples": with_examples(model, bitext)}
     scores = {name: evaluator.dev_score(prompted, f"start, shown {name}") for name, prompted in prompts.items()}
     best = best_first(scores)[0]
     log.info(
@@ -168,9 +172,16 @@ def _consider_round_trip(data: Data, forward: Direction, backward: Direction | N
 
 def _first_training(data: Data, direction: Direction) -> Trained:
     """A model from scratch, or one that has to learn a language, first trains on the bitext alone."""
-    recipe, given, source, target = data.recipe, direction.given, direction.source, direction.target
-    assert data.bitext and not isinstance(given, PromptedModel), "a recipe with such a model has a bitext"
-    bitext = data.bitext
+    assert not isinstance(direction.given, PromptedModel), "a prompted model needs no training"
+    start, purpose = untrained(data, direction.given, direction.source, direction.target)
+    plan_for = partial(make_plan, data.recipe, purpose, start, data.recipe.seed, "none")
+    return fine_tune(direction.evaluator, START, start, data.real, plan_for, data.recipe.seed)
+
+
+def untrained(data: Data, given: Model | None, source: str, target: str) -> tuple[Model, Purpose]:
+    """A new model, or the given one with pieces for the languages that it lacks."""
+    assert data.bitext, "a recipe with such a model has a bitext"
+    recipe, bitext = data.recipe, data.bitext
     purpose: Purpose
     if given:
         purpose, title = "new language", f"Adding {' and '.join(map(languages.english_name, given.lacks))} to a model"
@@ -189,6 +200,5 @@ def _first_training(data: Data, direction: Direction) -> Trained:
 
     step = Step("new", f"{title}, {source} to {target}", [bitext.digest, source, target, settings, recipe.seed])
     folder = data.corpora.store.stage(step, build).folder / "model"
-    untrained = given.trained_into(folder, given.name) if given else Model.open(SCRATCH, folder, source, target)
-    plan_for = partial(make_plan, recipe, purpose, untrained, recipe.seed, "none")
-    return fine_tune(direction.evaluator, START, untrained, data.real, plan_for, recipe.seed)
+    model = given.trained_into(folder, given.name) if given else Model.open(SCRATCH, folder, source, target)
+    return model, purpose

@@ -47,6 +47,7 @@ _VERSIONS = {
     "subset": 1,
     "precision": 1,
     "translate": 2,
+    "empty": 1,
     "filter": 1,
     "replay": 1,
     "new": 2,

@@ -98,8 +98,10 @@ def _with_passed(
 def _precision(wanted: str, config: dict[str, Any], ranks: Ranks) -> str:
     if wanted == "fp16" and ranks.gpu is None:
         raise RecipeError("`train.precision: fp16` needs a GPU. Use `auto`.")
-    if wanted != "auto":
-        return wanted
+    return default_precision(config, ranks) if wanted == "auto" else wanted
+
+
+def default_precision(config: dict[str, Any], ranks: Ranks) -> str:
     if ranks.gpu is None:
         return "bf16" if cpu_has_bf16() else "fp32"
     if torch.cuda.is_bf16_supported(including_emulation=False):

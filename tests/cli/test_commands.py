@@ -55,7 +55,7 @@ def test_each_search_gives_an_aligned_corpus(toy, tmp_path, engine, method):
         toy.folder / "test.yy", model, "yy", "xx", tmp_path / "out", method=method, engine=engine, shard_size=25
     )
     corpus = datasets.load_dataset(str(tmp_path / "out"), split="train", cache_dir=tmp_path / "cache")
-    right = sum(row["translation"]["xx"] == toy.lines("test.xx")[row["id"]] for row in corpus)
+    right = sum(row["translation"]["xx"] == toy.lines("test.xx")[row["id"] - 1] for row in corpus)
     assert corpus.column_names == ["id", "translation", "score"]
     assert right >= 56 if method in ("beam", "greedy") else 15 < right < 59
 

@@ -1,6 +1,7 @@
 """Limits that only a GPU or a container would reach, tried without either."""
 
 from contextlib import closing
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -13,22 +14,9 @@ from bt_hf.decoding.engines import Engines
 from bt_hf.decoding.memory import free_gpu_memory, free_memory
 from bt_hf.errors import RunError
 from bt_hf.ranks import Ranks
+from tests.decoding.small_gpu import SmallGpu
 
 GIB = 2**30
-# As CTranslate2 on a GPU: once memory has run out, every later call fails with another message.
-SMALL_GPU = """
-from bt_hf.decoding import worker
-decode, failed = worker.Engine.decode, []
-def decode_little(engine, batch, search):
-    if failed:
-        raise RuntimeError("cudaErrorInvalidDevice: invalid device ordinal")
-    if sum(map(len, batch.sources)) > 12:
-        failed.append(True)
-        raise RuntimeError({message!r})
-    return decode(engine, batch, search)
-worker.Engine.decode = decode_little
-worker.serve()
-"""
 
 
 @pytest.mark.parametrize("search", [GREEDY, BEAM, Search(beam_size=64)])
@@ -44,7 +32,7 @@ def test_a_worker_that_ran_out_of_memory_is_replaced(family_model, monkeypatch, 
     batch = Batch([engines.model.tokenizer.frame([5, 6 + row]) for row in range(10)], max_length=3)
     with closing(engines.open()) as decoder:
         expected = [hypothesis.ids for hypothesis in next(decoder.decode([batch], GREEDY))]
-    monkeypatch.setattr(ctranslate2_engine, "_WORKER_CODE", SMALL_GPU.format(message=message))
+    monkeypatch.setattr(ctranslate2_engine, "Engine", partial(SmallGpu, message))
     with closing(engines.open()) as decoder:
         assert [hypothesis.ids for hypothesis in next(decoder.decode([batch], GREEDY))] == expected
         with pytest.raises(RunError, match=message):

@@ -20,7 +20,7 @@ from bt_hf.ranks import Ranks
 
 
 def workers():
-    return [child for child in psutil.Process().children() if "decoding.worker" in " ".join(child.cmdline())]
+    return [child for child in psutil.Process().children() if "bt_hf.workers" in " ".join(child.cmdline())]
 
 
 @given(st.lists(st.integers(1, 512), max_size=300), st.sampled_from([GREEDY, BEAM]), st.sampled_from([None, 2**33]))

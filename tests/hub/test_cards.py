@@ -15,7 +15,7 @@ from bt_hf.hub.metadata import default_corpus
 from bt_hf.hub.model_files import model_files
 from bt_hf.models import Model
 from bt_hf.pipeline.folder import load_results
-from bt_hf.pipeline.inputs import model_record
+from bt_hf.pipeline.origins import model_record
 from bt_hf.pipeline.results import ModelRecord
 from bt_hf.recipe import Recipe, load_recipe
 from tests import families

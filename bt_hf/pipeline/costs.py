@@ -1,0 +1,54 @@
+"""Rough times and sizes, from a model's parameters and the rate at which this hardware multiplies matrices."""
+
+import time
+
+import torch
+
+from bt_hf.models import Model
+from bt_hf.models.network import load_network
+from bt_hf.ranks import Ranks
+from bt_hf.training.arguments import default_precision
+from bt_hf.training.plan import Plan
+
+_SIDE = 1024
+_TIMED_SECONDS = 0.2
+# For each parameter and token, at the rate of large matrices. Fitted to whole runs on two CPU cores.
+_TRAINING_OPERATIONS = 14
+_DECODING_OPERATIONS = 2.5  # for each hypothesis, in int8
+_FLOAT32_SLOWDOWN = 2
+
+
+class Costs:
+    def __init__(self, ranks: Ranks) -> None:
+        self._rate = sum(ranks.gather(_operations_a_second(ranks)))
+        self._parameters: dict[str, int] = {}
+
+    def training_seconds(self, model: Model, plan: Plan) -> float:
+        return plan.steps * plan.batch_tokens * self._parameters_of(model) * _TRAINING_OPERATIONS / self._rate
+
+    def decoding_seconds(self, model: Model, tokens: float, beam_size: int | None) -> float:
+        """With no `beam_size`, it is scoring: beam 5 in float32."""
+        hypotheses = beam_size + 1 if beam_size else 6 * _FLOAT32_SLOWDOWN
+        return float(tokens * hypotheses * self._parameters_of(model) * _DECODING_OPERATIONS / self._rate)
+
+    def training_bytes(self, model: Model, plan: Plan) -> int:
+        """At its peak: the start, the best checkpoints, and two more with Adam's moments."""
+        return 4 * self._parameters_of(model) * (1 + plan.average + 2 * 3)
+
+    def _parameters_of(self, model: Model) -> int:
+        if model.digest not in self._parameters:
+            self._parameters[model.digest] = load_network(model).num_parameters()
+        return self._parameters[model.digest]
+
+
+def _operations_a_second(ranks: Ranks) -> float:
+    dtypes = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+    if ranks.gpu is None:
+        torch.set_num_threads(ranks.cores)
+    matrix = torch.ones(_SIDE, _SIDE, dtype=dtypes[default_precision({}, ranks)], device=ranks.gpu)
+    (matrix @ matrix)[0, 0].item()  # warms up
+    started, products = time.perf_counter(), 0
+    while (seconds := time.perf_counter() - started) < _TIMED_SECONDS:
+        (matrix @ matrix)[0, 0].item()  # reading a value waits for a GPU
+        products += 1
+    return 2 * _SIDE**3 * products / seconds
