@@ -69,7 +69,7 @@ class Toy:
 
 def build(folder):
     folder.mkdir(parents=True)
-    corpora = {"bitext": pairs(200, 1, KNOWN), "dev": pairs(40, 2), "test": pairs(60, 3)}
+    corpora = {"bitext": pairs(200, 1, KNOWN), "dev": pairs(40, 2), "test": pairs(60, 3), "more": pairs(300, 10)}
     for language, seed in (("xx", 4), ("yy", 5)):
         for name, table in (corpora | {"mono": pairs(600, seed)}).items():
             (folder / f"{name}.{language}").write_text("\n".join(table[language].to_pylist()) + "\n")

@@ -112,12 +112,7 @@ def _credit_stated_earlier(role: str, direction: DirectionRecord, model: Path) -
     """The licence in the earlier card, which the user may have edited, if that model had the same start."""
     with suppress(BtHfError):
         earlier: DirectionRecord | None = getattr(read_results(Results, model.parent), role)
-        start = direction.start
-        if (
-            earlier
-            and (model / CARD_FILE).is_file()
-            and (earlier.start.name == start.name or earlier.start.digest == start.digest)
-        ):
+        if earlier and (model / CARD_FILE).is_file() and earlier.start.is_same_as(direction.start):
             return Credit.stated_in(model)
     return None
 

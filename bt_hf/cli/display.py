@@ -111,7 +111,7 @@ def status(status: "Status") -> str:
 
 def forecast(forecast: "Forecast") -> str:
     if forecast.is_finished:
-        return "Every stage is finished and would be reused. A run would only write its results again."
+        return "All translating and training is finished, and would be reused. A run would write its results again."
     text = [[name, f"{counted.kept:,} of {counted.read:,} kept"] for name, counted in forecast.cleaning.items()]
     lines = [_aligned(text), ""]
     for job in forecast.jobs:

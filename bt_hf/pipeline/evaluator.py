@@ -54,7 +54,8 @@ class Evaluator:
             if ranks.is_main:
                 write_lines(folder / TRANSLATION_FILE, lines)
                 for language, file in ((self.source, SOURCE_FILE), (self.target, REFERENCE_FILE)):
-                    write_lines(folder / file, rows[language].to_pylist())
+                    if language in rows.column_names:  # the way out of a round trip has no reference
+                        write_lines(folder / file, rows[language].to_pylist())
             return {}
 
         inputs = [model.identity, text.digest, self.source, self.target, engine, asdict(search)]

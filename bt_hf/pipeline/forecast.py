@@ -51,7 +51,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Forecast:
-    is_finished: bool  # every stage is there to reuse
+    is_finished: bool  # all translating and training is there to reuse
     jobs: list[Job]
     cleaning: dict[str, CountsRecord]
     size: int  # what the folder would grow by, in bytes

@@ -5,6 +5,7 @@ translates them.
 """
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -46,13 +47,13 @@ class Replay:
     backward: Model
 
     def pairs(self, count: int, own_pairs: Sequence[Text]) -> Text:
-        """Up to about `count` pairs that are unlike the user's own. None at all if few samples are."""
-        count = -(-count // _ROUNDED_TO) * _ROUNDED_TO
-        trial = self._sampled("replay", min(count, _TRIAL_LINES))
-        if len(self._unlike(trial, own_pairs)) < _FEWEST_UNLIKE * len(trial):
+        """About `count` pairs that are unlike the user's own. None at all if few samples are."""
+        trial = self._sampled("replay", min(_rounded(count), _TRIAL_LINES))
+        unlike_share = len(self._unlike(trial, own_pairs)) / len(trial)
+        if unlike_share < _FEWEST_UNLIKE:
             log.info("  the training text covers what the model knew, so nothing is replayed")
             return Text(())
-        return self._translated(self._unlike(self._sampled("replay", count), own_pairs))
+        return self._translated(self._unlike(self._sampled("replay", _rounded(count / unlike_share)), own_pairs))
 
     def probe(self) -> Text:
         """Other sentences of the same kind, which are never trained on."""
@@ -99,3 +100,7 @@ class Replay:
         translated = translate_text(store, title, samples, self.start, GREEDY, self.recipe.generate, seed=0)
         step = Step("replay", f"Filtering replay, {source} to {target}", [source, self.corpora.overlap_key])
         return store.map(step, translated, keep_sound)
+
+
+def _rounded(count: float) -> int:
+    return math.ceil(count / _ROUNDED_TO) * _ROUNDED_TO

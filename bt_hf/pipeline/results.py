@@ -1,6 +1,7 @@
 """What results.json holds. Paths in it are relative to the output folder, but for the starting models'."""
 
 from datetime import datetime
+from pathlib import PurePath
 from typing import Literal
 
 from pydantic import BaseModel
@@ -43,6 +44,12 @@ class ModelRecord(BaseModel):
     digest: str | None = None  # of its files, which tells local models apart without their paths
     prompted: bool = False  # a language model that is asked to translate
     shows_examples: bool = False
+
+    def is_same_as(self, other: "ModelRecord") -> bool:
+        """Wherever their folders now are. A record of format 1 has no digest."""
+        if self.digest and other.digest:
+            return self.digest == other.digest or self.name == other.name
+        return PurePath(self.name).name == PurePath(other.name).name
 
 
 class CorpusRecord(BaseModel):

@@ -54,7 +54,7 @@ _VERSIONS = {
     "characters": 1,
     "extend": 1,
     "tokenize": 1,
-    "train": 2,
+    "train": 4,
     "blend": 1,
     "score": 2,
     "richness": 2,

@@ -41,9 +41,11 @@ class Collator:
         rows = step.rows[self.ranks.index :: self.ranks.count]
         if not len(rows):  # this rank must still take part in the exchange of gradients
             rows, scale = step.rows[:1], 0.0
-        longest = max(examples.source_lengths[rows].max(), examples.target_lengths[rows].max())
-        for part in np.array_split(rows, min(len(rows), -(-len(rows) * int(longest) // pass_tokens))):
-            yield self.tensors(part, number) | {"scale": scale}
+        for is_replay in np.unique(examples.is_replayed[rows]).tolist():  # replay has a loss of its own
+            own = rows[examples.is_replayed[rows] == is_replay]
+            longest = max(examples.source_lengths[own].max(), examples.target_lengths[own].max())
+            for part in np.array_split(own, min(len(own), -(-len(own) * int(longest) // pass_tokens))):
+                yield self.tensors(part, number) | {"scale": scale, "is_replay": is_replay}
 
     def tensors(self, rows: np.ndarray, number: int) -> Pass:
         source_ids, target_ids = self.examples.ids(rows)

@@ -36,6 +36,7 @@ class Examples:
         self.source_lengths, self.target_lengths = table["source_length"].to_numpy(), table["target_length"].to_numpy()
         counts = [CorpusSize(c.origin, c.weight, len(text)) for c, text in zip(corpora, tokenized, strict=True)]
         self.sizes = Sizes(counts, self.source_lengths, self.target_lengths)
+        self.is_replayed = np.repeat([c.origin == "replay" for c in counts], [c.pairs for c in counts])
         self._table = InMemoryTable(table.select(["source", "target"]))
 
     def ids(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,11 +8,28 @@ from torch import Tensor
 from bt_hf.models.network import Network
 from bt_hf.training.batches import Pass
 
+_REPLAY_WEIGHT = 2  # keeps more than 1 does, without the time that more replayed pairs would take
+
 
 def summed_loss(
     wrapped: torch.nn.Module, network: Network, batch: Pass, smoothing: float, dtype: torch.dtype
 ) -> Tensor:
     """`wrapped` is the network as the Trainer calls it, inside DDP and autocast."""
+    logits = _logits(wrapped, network, batch, dtype)
+    return _SmoothedCrossEntropy.apply(logits, batch["answers"], batch["output_weights"], smoothing)
+
+
+def summed_replay_loss(
+    wrapped: torch.nn.Module, network: Network, start: Network, batch: Pass, dtype: torch.dtype
+) -> Tensor:
+    """Cross-entropy with all of the starting model's probabilities, which hold more of it than its one translation."""
+    with torch.no_grad(), torch.autocast(start.device.type, dtype, enabled=dtype != torch.float32):
+        wanted = _logits(start, start, batch, dtype).softmax(1, dtype=torch.float32)
+    logits = _logits(wrapped, network, batch, dtype).float()
+    return _REPLAY_WEIGHT * torch.nn.functional.cross_entropy(logits, wanted, reduction="sum")
+
+
+def _logits(wrapped: torch.nn.Module, network: Network, batch: Pass, dtype: torch.dtype) -> Tensor:
     head = network.get_output_embeddings()
     caught: list[Tensor] = []
 
@@ -31,8 +48,7 @@ def summed_loss(
     for own in (getattr(network, "final_logits_bias", None), head.bias):
         bias = bias if own is None else bias + own.flatten()[outputs]
     rows = head.weight if len(outputs) == len(head.weight) else head.weight.index_select(0, outputs)
-    logits = torch.addmm(bias.to(dtype), states.to(dtype), rows.to(dtype).T)
-    return _SmoothedCrossEntropy.apply(logits, batch["answers"], weights, smoothing)
+    return torch.addmm(bias.to(dtype), states.to(dtype), rows.to(dtype).T)
 
 
 class _SmoothedCrossEntropy(torch.autograd.Function):

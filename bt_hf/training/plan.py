@@ -29,6 +29,7 @@ _REPLAY_SHARES = 0.05, 0.3
 _REPLAY_REPEATS = 2
 _ROUND_TRIP_GIVEN_UP = 0.3  # a round trip also rewards undoing the backward model's mistakes
 
+_NEW_LANGUAGE_EPOCHS = 150  # divided by the fourth root of the number of pairs
 _ENOUGH_WARMUP_STEPS = 4_000
 _LONGEST_WARMUP = 0.5
 
@@ -164,7 +165,7 @@ def _settings_for(purpose: Purpose, recipe: Recipe, start: Model, real: int) -> 
     if purpose == "new language":
         # On 2,000 Czech captions, fewer steps, a higher rate and more dropout all scored lower on dev.
         return TrainSettings(
-            epochs=150 / real**0.25,
+            epochs=_NEW_LANGUAGE_EPOCHS / real**0.25,
             learning_rate=default_learning_rate(start, least=3e-4),  # new entries have far to go
             dropout=max(start.config.get(start.dropout_key, 0.0), 0.2) if real < 50_000 else None,
             **hardware,

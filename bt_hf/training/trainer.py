@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
+from copy import deepcopy
 from itertools import islice
 from typing import Any
 
@@ -15,7 +16,7 @@ from bt_hf.models.network import Network
 from bt_hf.training import freezing
 from bt_hf.training.batches import Collator, Pass
 from bt_hf.training.cpu import QuickDropout
-from bt_hf.training.loss import summed_loss
+from bt_hf.training.loss import summed_loss, summed_replay_loss
 from bt_hf.training.memory import CPU_PASS_TOKENS, largest_pass
 from bt_hf.training.mixing import Mix
 from bt_hf.training.plan import Plan
@@ -29,6 +30,7 @@ class TranslationTrainer(Seq2SeqTrainer):
         self.remove_callback(PrinterCallback)
         self.plan, self.mix, self.collator = plan, mix, collator
         self.dtype = torch.bfloat16 if arguments.bf16 else torch.float16 if arguments.fp16 else torch.float32
+        self.start = deepcopy(self.model).eval().requires_grad_(False) if plan.replay_share else None
         self.source_side = freezing.source_side(network)
         self.pass_tokens = CPU_PASS_TOKENS if collator.ranks.gpu is None else self.fit_passes_to_memory()
 
@@ -65,7 +67,9 @@ class TranslationTrainer(Seq2SeqTrainer):
         return total
 
     def compute_loss(self, model: torch.nn.Module, inputs: Pass) -> torch.Tensor:
-        tensors = {name: tensor.to(self.args.device) for name, tensor in inputs.items() if name != "scale"}
+        tensors = {name: tensor.to(self.args.device) for name, tensor in inputs.items() if torch.is_tensor(tensor)}
+        if inputs.get("is_replay"):
+            return summed_replay_loss(model, self.model, self.start, tensors, self.dtype)
         return summed_loss(model, self.model, tensors, self.plan.label_smoothing, self.dtype)
 
     def fit_passes_to_memory(self) -> int:

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import datasets
 import pytest
@@ -115,3 +116,7 @@ with as_command():
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (143, "swallowed\ncleaned up\n")
     assert "run the same command again" in done.stderr
+
+
+def test_version():
+    assert command("--version")[0] == f"bt-hf {version('bt-hf')}\n"

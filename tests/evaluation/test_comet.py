@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+import bt_hf
 from bt_hf.errors import RunError
 from bt_hf.evaluation import comet
 
@@ -72,3 +73,11 @@ def test_nan_is_no_score(tmp_path, monkeypatch):
     stand_in_comet(tmp_path, monkeypatch)
     with pytest.raises(RunError, match="a number for every segment"):
         comet.segment_scores(["a"], {"system": ["NaN"]}, ["b"])
+
+
+def test_evaluate_tests_comet_and_chrf_plus_plus_against_the_first_model(toy, tmp_path, monkeypatch):
+    stand_in_comet(tmp_path, monkeypatch)
+    weak, strong = (str(toy.folder / name) for name in ("weak-xx-yy", "xx-yy"))
+    scores = bt_hf.evaluate(toy.folder / "test", [weak, strong], "xx", "yy", metrics=["comet", "chrf++"])
+    assert scores[strong]["comet"].score > 99 > scores[weak]["comet"].score > 30
+    assert scores[strong]["comet"].p_values[weak] < 0.01 and "nw:2" in scores[weak]["chrf++"].signature

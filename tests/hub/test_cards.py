@@ -128,6 +128,7 @@ def test_a_card_says_when_the_start_was_kept_or_nothing_was_checked(results, tre
     assert "the starting model was kept" in corpus
 
     results.forward.chosen, results.forward.scores, results.checked = "round 1", {}, False
+    results.forward.evidence = "none"
     model, corpus = cards(results, tree)
     assert "Nothing was checked" in model and "Nothing was checked" in corpus
     assert ModelCard(model).data.eval_results is None

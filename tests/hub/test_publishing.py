@@ -138,7 +138,7 @@ def test_an_unfinished_or_busy_folder_is_refused(hub, run):
     with FileLock(run / "stages/lock"), pytest.raises(HubError, match="at work"):
         publish(run, NAME)
     manifest = run / "run.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"finished": False}))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"finished": False, "has_results": False}))
     with pytest.raises(HubError, match="not finished"):
         publish(run, NAME)
     assert hub.requests == []

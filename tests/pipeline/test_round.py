@@ -1,5 +1,5 @@
 import json
-import shutil
+import logging
 
 import datasets
 import pytest
@@ -11,19 +11,7 @@ import bt_hf
 from bt_hf.errors import CorpusError, RecipeError
 from bt_hf.pipeline import rounds
 from bt_hf.pipeline.folder import load_results
-
-QUICK = ["train.max_steps=2", "generate.max_sentences=50"]
-
-
-def redone(results):
-    return {timing.stage.split()[0] for timing in results.timings if not timing.reused}
-
-
-@pytest.fixture
-def rerun(toy, toy_run, tmp_path):
-    """Runs the toy recipe again, with overrides, in a moved copy of its finished folder."""
-    shutil.copytree(toy_run, tmp_path / "run")
-    return lambda *overrides: bt_hf.run(toy.recipe(tmp_path), overrides)
+from tests.pipeline.quick import QUICK, redone
 
 
 def test_a_round_teaches_the_words_that_only_the_monolingual_text_has(toy_run):
@@ -63,12 +51,15 @@ def test_a_rerun_does_nothing_again_even_from_the_resolved_recipe_of_a_moved_fol
 @pytest.mark.parametrize(
     ("override", "expected"),
     [
-        ("generate.method=beam-noise", {"Extending", "Tokenizing", "Training", "Translating"}),
-        ("generate.search=greedy", {"Back-translating", "Filtering", "Counting", "Training", "Translating"}),
+        ("generate.method=beam-noise", {"Extending"}),
+        (
+            "generate.search=greedy",
+            {"Back-translating", "Filtering", "Counting"},
+        ),
     ],
 )
 def test_a_changed_setting_redoes_only_what_depends_on_it(rerun, override, expected):
-    assert redone(rerun(override, "train.max_steps=2")) == expected
+    assert redone(rerun(override, "train.max_steps=2")) == expected | {"Tokenizing", "Training", "Translating"}
 
 
 def test_a_changed_file_is_noticed_by_content_and_equal_cleaned_text_is_not_translated_again(rerun, toy, tmp_path):
@@ -145,3 +136,15 @@ def test_indonesian_does_not_clash_with_the_id_column(toy, tmp_path):
     bt_hf.run(toy.recipe(tmp_path, source="id", data=data), [*QUICK, "clean.language=false"])
     row = datasets.load_dataset(str(tmp_path / "run/synthetic"), split="train", cache_dir=tmp_path / "cache")[0]
     assert row["id"] == 1 and set(row["translation"]) == {"id", "yy"}
+
+
+def test_the_vocabulary_grows_by_the_characters_of_the_training_text(toy, run, rerun, tmp_path, caplog):
+    caplog.set_level(logging.INFO, "bt_hf")
+    for name in ("bitext", "dev"):
+        (tmp_path / f"{name}.xx").write_text("\n".join(toy.lines(f"{name}.xx")))
+        (tmp_path / f"{name}.yy").write_text("\n".join(toy.lines(f"{name}.yy")).replace("p", "ł"))
+    results = rerun("rounds=0", "control=true", f"data.bitext={tmp_path}/bitext", f"data.dev={tmp_path}/dev")
+    training = results.forward.trainings["control"]
+    assert (training.new_characters, training.dropped) == (["ł"], {}) and ": ł" in caplog.text
+    assert "added these characters to the vocabulary: ł" in (run / "model/README.md").read_text()
+    assert "ł" in (run / "translations/xx-yy/dev/control.txt").read_text()

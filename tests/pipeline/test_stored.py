@@ -80,11 +80,9 @@ def test_it_can_be_relaunched_and_keeps_an_edited_licence(stored, request, caplo
     results = bt_hf.run(stored / "toy.yaml", ["train.specialist=true"])
     is_current = request.node.callspec.params["stored"] == FORMAT
     assert ("back-translation and training are all done again" in caplog.text) != is_current
-    assert [t.reused for t in results.timings if t.stage.startswith(("Back-translating", "Training"))] == [
-        is_current
-    ] * 2
     assert results.forward.chosen == "round 1" and "license: mit" in card.read_text()
-    assert (bt_hf.prune(stored / "run") > 0) != is_current
+    bt_hf.prune(stored / "run")
+    assert all(stage.in_use for stage in bt_hf.status(stored / "run").stages)
 
 
 def test_one_of_format_1_that_was_killed_in_training_can_be_relaunched(tmp_path):

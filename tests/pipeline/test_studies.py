@@ -9,15 +9,10 @@ from bt_hf.errors import BtHfError, HubError
 from bt_hf.models import scratch
 from bt_hf.pipeline.studies.findings import verdict
 from tests.launching import BT_HF, Launch, command_for
+from tests.pipeline.quick import write_pairs
 from tests.toy import SIZE, XX, pairs
 
 METHODS = ["bitext only", "empty-source", "greedy", "beam", "top-k", "sampling", "beam-noise", "tagged"]
-
-
-def written(table, prefix):
-    for language in ("xx", "yy"):
-        prefix.with_suffix(f".{language}").write_text("\n".join(table[language].to_pylist()) + "\n")
-    return prefix
 
 
 def stages_made(results, verb):
@@ -35,7 +30,8 @@ def test_every_method_trains_for_the_same_steps_and_beam_is_decoded_once(methods
         len({(v.training.steps, v.training.planned_steps, v.training.batch_tokens) for v in methods.variants.values()})
         == 1
     )
-    assert (len(stages_made(methods, "Back-translating")), len(stages_made(methods, "Training"))) == (4, 8)
+    # Greedy and beam search find the same pairs here, and so share a training.
+    assert (len(stages_made(methods, "Back-translating")), len(stages_made(methods, "Training"))) == (4, 7)
     assert len({variant.training.dropout for variant in methods.variants.values()}) == 1
     assert len(stages_made(methods, "Tokenizing real")) == 1
     assert [variant.synthetic_pairs > 500 for variant in methods.variants.values()] == [False] + [True] * 7
@@ -80,7 +76,7 @@ def test_a_moved_study_goes_on_and_its_winners_recipe_finds_its_work_done(toy_st
 def test_resources_trains_both_directions_from_scratch_on_nested_cuts_with_one_dev(toy, tmp_path, monkeypatch):
     monkeypatch.setitem(scratch.SIZES, "tiny", SIZE)
     overrides = [
-        f"data.bitext={written(pairs(600, seed=8), tmp_path / 'bitext')}",
+        f"data.bitext={write_pairs(pairs(600, seed=8), tmp_path / 'bitext')}",
         *("data.dev=null", "data.test=null", "study.sizes=[300, 5000]", "generate.max_sentences=100"),
         *("scratch={max_steps: 150, batch_tokens: 768, learning_rate: 8e-3}", "train.max_steps=2"),
     ]
@@ -89,18 +85,18 @@ def test_resources_trains_both_directions_from_scratch_on_nested_cuts_with_one_d
     variants, arms = results.variants.values(), ["bitext only", "beam", "sampling", "beam-noise"]
     assert [(v.arm, v.size, v.real_pairs) for v in variants] == [(a, n, n) for n in (300, 600 - dev) for a in arms]
     assert len(stages_made(results, "Training start")) == 4
-    assert len({variant.runs[0].forward.sets["dev"].source for variant in variants}) == 1
+    assert len({(tmp_path / "run" / v.runs[0].forward.sets["dev"].source).read_text() for v in variants}) == 1
     assert "With 300 pairs, " in results.verdict and f"With {600 - dev} pairs, " in results.verdict
     assert "pairs in the bitext" in (tmp_path / "run/studies/resources/report.html").read_text()
 
 
 def test_real_vs_synthetic_back_translates_the_very_pairs_that_it_adds_on_two_ranks(toy, tmp_path):
-    more = written(pairs(300, seed=8), tmp_path / "more")
+    more = write_pairs(pairs(300, seed=8), tmp_path / "more")
     (tmp_path / "other.yy").write_text("\n".join(pairs(300, 9, XX[:10])["yy"].to_pylist()))
     overrides = [
         f"data.bitext=[{toy.folder}/bitext, {more}]",
         f"data.monolingual.yy={tmp_path}/other.yy",
-        f"study.other_dev={written(pairs(30, 10, XX[:10]), tmp_path / 'other-dev')}",
+        f"study.other_dev={write_pairs(pairs(30, 10, XX[:10]), tmp_path / 'other-dev')}",
         *("study.amounts=200", "study.seeds=2", "generate.method=greedy", "data.test=null"),
         *("train.max_steps=50", "train.check_every=50"),
     ]
@@ -133,7 +129,7 @@ def test_real_vs_synthetic_back_translates_the_very_pairs_that_it_adds_on_two_ra
 
 
 def test_no_rounds_train_on_the_bitext_alone(toy, tmp_path):
-    bitext = written(pairs(300, seed=8), tmp_path / "bitext")
+    bitext = write_pairs(pairs(300, seed=8), tmp_path / "bitext")
     overrides = [f"data.bitext={bitext}", "data.monolingual=null", "train.max_steps=30"]
     results = bt_hf.run(toy.recipe(tmp_path, rounds=0, control=True, backward="./missing"), overrides)
     assert results.verdict.startswith("Better: control") and not results.corpora

@@ -71,7 +71,7 @@ def test_a_resolved_recipe_loads_again(load):
         ("rounds=2", "needs `data.monolingual.en` too"),
         ("data.monolingual.fr=x", "neither `en` nor `de`"),
         ("data.monolingual=x", "name the language"),
-        ("data.bitext=null", "`data.dev: none`"),
+        ("generate.max_sentences=100.000", "without the point"),
         ("target=en", "both `en`"),
         ("generate.select=in-domain", "needs `max_sentences`"),
         ("--num_processes", "launcher's own flags"),

@@ -9,7 +9,7 @@ from bt_hf.models.vocabulary import Additions, save_extended
 from bt_hf.ranks import Ranks
 from bt_hf.training.batches import Collator
 from bt_hf.training.cpu import QuickDropout
-from bt_hf.training.loss import summed_loss
+from bt_hf.training.loss import summed_loss, summed_replay_loss
 from bt_hf.training.mixing import Step
 from tests.families import FAMILIES, TEXT
 from tests.fitting import corpus_of, examples_of
@@ -50,6 +50,25 @@ def test_loss_and_gradient_equal_torchs_cross_entropy_over_the_plain_forward_pas
         )
     assert ours.item() == pytest.approx(expected.item(), rel=1e-4)
     assert torch.allclose(gradient(network, ours), gradient(network, expected), atol=2e-3)
+
+
+def test_replay_pulls_a_model_towards_its_start_and_leaves_the_start_alone(toy, tmp_path):
+    model = toy.model("weak-xx-yy")
+    pairs = pa.table({"row_id": range(40), "xx": toy.lines("dev.xx"), "yy": toy.lines("dev.yy")})
+    corpora = [corpus_of(pairs[:10], tmp_path), corpus_of(pairs[10:], tmp_path, "replay")]
+    own, replayed = collator_for(model, tmp_path, corpora).passes(Step(np.arange(40), False), 0, 4096)
+    assert [(len(batch["input_ids"]), batch["is_replay"]) for batch in (own, replayed)] == [(10, False), (30, True)]
+
+    start, network = load_network(model), load_network(model)
+
+    def loss():
+        return summed_replay_loss(network, network, start, replayed, torch.float32)
+
+    at_start = loss().item()
+    assert gradient(network, loss()).abs().max() < 1e-3
+    network.model.decoder.layers[0].fc1.weight.data *= 0.5
+    assert loss().item() > at_start and gradient(network, loss()).abs().max() > 1
+    assert all(parameter.grad is None for parameter in start.parameters())
 
 
 def test_the_narrow_softmax_estimates_the_whole_one(toy, tmp_path):
