@@ -41,13 +41,14 @@ class Collator:
         rows = step.rows[self.ranks.index :: self.ranks.count]
         if not len(rows):  # this rank must still take part in the exchange of gradients
             rows, scale = step.rows[:1], 0.0
-        for is_replay in np.unique(examples.is_replayed[rows]).tolist():  # replay has a loss of its own
-            own = rows[examples.is_replayed[rows] == is_replay]
-            longest = max(examples.source_lengths[own].max(), examples.target_lengths[own].max())
-            for part in np.array_split(own, min(len(own), -(-len(own) * int(longest) // pass_tokens))):
-                yield self.tensors(part, number) | {"scale": scale, "is_replay": is_replay}
+        longest = max(examples.source_lengths[rows].max(), examples.target_lengths[rows].max())
+        for part in np.array_split(rows, min(len(rows), -(-len(rows) * int(longest) // pass_tokens))):
+            yield self.tensors(part, number) | {"scale": scale}
 
     def tensors(self, rows: np.ndarray, number: int) -> Pass:
+        """The user's own rows come first, and any replayed ones after them."""
+        is_replayed = self.examples.is_replayed[rows]
+        rows = np.concatenate([rows[~is_replayed], rows[is_replayed]])
         source_ids, target_ids = self.examples.ids(rows)
         source, source_mask = self._padded(source_ids, self.examples.source_lengths[rows])
         target, is_label = self._padded(target_ids, self.examples.target_lengths[rows])
@@ -66,7 +67,8 @@ class Collator:
             "output_weights": weights[outputs],
             "answers": np.searchsorted(outputs, labels),
         }
-        return {name: torch.from_numpy(np.ascontiguousarray(array)) for name, array in arrays.items()}
+        tensors = {name: torch.from_numpy(np.ascontiguousarray(array)) for name, array in arrays.items()}
+        return tensors | {"own_rows": np.count_nonzero(~is_replayed)}
 
     def _output_weights(self, labels: np.ndarray, number: int) -> np.ndarray:
         """How many output rows each one stands for in the softmax: 1, 0, or the stride.

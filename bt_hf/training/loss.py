@@ -9,24 +9,31 @@ from bt_hf.models.network import Network
 from bt_hf.training.batches import Pass
 
 _REPLAY_WEIGHT = 2  # keeps more than 1 does, without the time that more replayed pairs would take
+_INPUTS = ("input_ids", "attention_mask", "decoder_input_ids")
 
 
 def summed_loss(
-    wrapped: torch.nn.Module, network: Network, batch: Pass, smoothing: float, dtype: torch.dtype
+    wrapped: torch.nn.Module,
+    network: Network,
+    batch: Pass,
+    smoothing: float,
+    dtype: torch.dtype,
+    start: Network | None = None,
 ) -> Tensor:
-    """`wrapped` is the network as the Trainer calls it, inside DDP and autocast."""
+    """`wrapped` is the network as the Trainer calls it, inside DDP and autocast. Replayed rows need `start`."""
     logits = _logits(wrapped, network, batch, dtype)
-    return _SmoothedCrossEntropy.apply(logits, batch["answers"], batch["output_weights"], smoothing)
+    wanted = _probabilities_at_start(start, batch, dtype) if batch["own_rows"] < len(batch["input_ids"]) else logits[:0]
+    answers = batch["answers"][: len(logits) - len(wanted)]
+    return _CrossEntropy.apply(logits, answers, wanted.detach().float(), batch["output_weights"], smoothing)
 
 
-def summed_replay_loss(
-    wrapped: torch.nn.Module, network: Network, start: Network, batch: Pass, dtype: torch.dtype
-) -> Tensor:
-    """Cross-entropy with all of the starting model's probabilities, which hold more of it than its one translation."""
-    with torch.no_grad(), torch.autocast(start.device.type, dtype, enabled=dtype != torch.float32):
-        wanted = _logits(start, start, batch, dtype).softmax(1, dtype=torch.float32)
-    logits = _logits(wrapped, network, batch, dtype).float()
-    return _REPLAY_WEIGHT * torch.nn.functional.cross_entropy(logits, wanted, reduction="sum")
+@torch.no_grad()
+def _probabilities_at_start(start: Network, batch: Pass, dtype: torch.dtype) -> Tensor:
+    """What replayed rows are trained towards. It holds more of the starting model than one translation does."""
+    positions = batch["positions"] - batch["own_rows"] * batch["decoder_input_ids"].shape[1]
+    replayed = {name: batch[name][batch["own_rows"] :] for name in _INPUTS} | {"positions": positions[positions >= 0]}
+    with torch.autocast(start.device.type, dtype, enabled=dtype != torch.float32):
+        return _logits(start, start, batch | replayed, dtype).softmax(1, dtype=torch.float32)
 
 
 def _logits(wrapped: torch.nn.Module, network: Network, batch: Pass, dtype: torch.dtype) -> Tensor:
@@ -39,8 +46,7 @@ def _logits(wrapped: torch.nn.Module, network: Network, batch: Pass, dtype: torc
         return (inputs[0][:, :0].detach(),)
 
     with head.register_forward_pre_hook(catch_states):
-        inputs = {name: batch[name] for name in ("input_ids", "attention_mask", "decoder_input_ids")}
-        wrapped(**inputs, use_cache=False)
+        wrapped(**{name: batch[name] for name in _INPUTS}, use_cache=False)
 
     outputs, weights = batch["outputs"], batch["output_weights"]
     states = caught[0].flatten(0, 1).index_select(0, batch["positions"])
@@ -51,23 +57,30 @@ def _logits(wrapped: torch.nn.Module, network: Network, batch: Pass, dtype: torc
     return torch.addmm(bias.to(dtype), states.to(dtype), rows.to(dtype).T)
 
 
-class _SmoothedCrossEntropy(torch.autograd.Function):
-    """Its gradient is written out because autograd would make several more tensors the size of the logits."""
+class _CrossEntropy(torch.autograd.Function):
+    """The first positions have smoothed `answers`, and the rest have `wanted` probabilities.
+
+    Its gradient is written out because autograd would make several more tensors the size of the logits.
+    """
 
     @staticmethod
-    def forward(ctx: Any, logits: Tensor, answers: Tensor, weights: Tensor, smoothing: float) -> Tensor:
+    def forward(ctx: Any, logits: Tensor, answers: Tensor, wanted: Tensor, weights: Tensor, smoothing: float) -> Tensor:
         log_probabilities = logits.log_softmax(1, dtype=torch.float32)
+        own, replayed = log_probabilities.split([len(answers), len(wanted)])
         spread = weights * (smoothing / weights.sum())
-        right = log_probabilities.gather(1, answers[:, None]).sum()
-        # A sampled row's log-probability includes the logarithm of its weight.
-        smoothed = (log_probabilities.sum(0) - len(answers) * weights.log()) @ spread
-        ctx.save_for_backward(log_probabilities, answers, spread)
+        right = own.gather(1, answers[:, None]).sum()
+        # A sampled entry's log-probability includes the logarithm of its weight.
+        smoothed = (own.sum(0) - len(answers) * weights.log()) @ spread
+        ctx.save_for_backward(log_probabilities, answers, wanted, spread)
         ctx.smoothing = smoothing
-        return -(1 - smoothing) * right - smoothed
+        return -(1 - smoothing) * right - smoothed - _REPLAY_WEIGHT * (replayed.flatten() @ wanted.flatten())
 
     @staticmethod
-    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, None, None, None]:
-        log_probabilities, answers, spread = ctx.saved_tensors
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, None, None, None, None]:
+        log_probabilities, answers, wanted, spread = ctx.saved_tensors
         gradient = log_probabilities.exp_()
-        gradient[torch.arange(len(answers), device=answers.device), answers] -= 1 - ctx.smoothing
-        return torch.addcmul(-scale * spread, gradient, scale, out=gradient), None, None, None
+        own, replayed = gradient.split([len(answers), len(wanted)])
+        own[torch.arange(len(answers), device=answers.device), answers] -= 1 - ctx.smoothing
+        torch.addcmul(-scale * spread, own, scale, out=own)
+        replayed.sub_(wanted).mul_(_REPLAY_WEIGHT * scale)
+        return gradient, None, None, None, None

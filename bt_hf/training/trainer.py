@@ -16,7 +16,7 @@ from bt_hf.models.network import Network
 from bt_hf.training import freezing
 from bt_hf.training.batches import Collator, Pass
 from bt_hf.training.cpu import QuickDropout
-from bt_hf.training.loss import summed_loss, summed_replay_loss
+from bt_hf.training.loss import summed_loss
 from bt_hf.training.memory import CPU_PASS_TOKENS, largest_pass
 from bt_hf.training.mixing import Mix
 from bt_hf.training.plan import Plan
@@ -68,9 +68,7 @@ class TranslationTrainer(Seq2SeqTrainer):
 
     def compute_loss(self, model: torch.nn.Module, inputs: Pass) -> torch.Tensor:
         tensors = {name: tensor.to(self.args.device) for name, tensor in inputs.items() if torch.is_tensor(tensor)}
-        if inputs.get("is_replay"):
-            return summed_replay_loss(model, self.model, self.start, tensors, self.dtype)
-        return summed_loss(model, self.model, tensors, self.plan.label_smoothing, self.dtype)
+        return summed_loss(model, self.model, inputs | tensors, self.plan.label_smoothing, self.dtype, self.start)
 
     def fit_passes_to_memory(self) -> int:
         """Try the worst case before DDP starts: running out of memory later would leave the ranks out of step."""

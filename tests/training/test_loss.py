@@ -9,7 +9,7 @@ from bt_hf.models.vocabulary import Additions, save_extended
 from bt_hf.ranks import Ranks
 from bt_hf.training.batches import Collator
 from bt_hf.training.cpu import QuickDropout
-from bt_hf.training.loss import summed_loss, summed_replay_loss
+from bt_hf.training.loss import summed_loss
 from bt_hf.training.mixing import Step
 from tests.families import FAMILIES, TEXT
 from tests.fitting import corpus_of, examples_of
@@ -52,22 +52,24 @@ def test_loss_and_gradient_equal_torchs_cross_entropy_over_the_plain_forward_pas
     assert torch.allclose(gradient(network, ours), gradient(network, expected), atol=2e-3)
 
 
-def test_replay_pulls_a_model_towards_its_start_and_leaves_the_start_alone(toy, tmp_path):
+def test_replayed_rows_are_trained_towards_the_starts_probabilities_among_the_users_own(toy, tmp_path):
     model = toy.model("weak-xx-yy")
     pairs = pa.table({"row_id": range(40), "xx": toy.lines("dev.xx"), "yy": toy.lines("dev.yy")})
-    corpora = [corpus_of(pairs[:10], tmp_path), corpus_of(pairs[10:], tmp_path, "replay")]
-    own, replayed = collator_for(model, tmp_path, corpora).passes(Step(np.arange(40), False), 0, 4096)
-    assert [(len(batch["input_ids"]), batch["is_replay"]) for batch in (own, replayed)] == [(10, False), (30, True)]
-
+    collator = collator_for(
+        model, tmp_path, [corpus_of(pairs[:10], tmp_path), corpus_of(pairs[10:], tmp_path, "replay")]
+    )
+    collator._used[:], collator._unused = 1, np.empty(0, int)  # the whole softmax
     start, network = load_network(model), load_network(model)
-
-    def loss():
-        return summed_replay_loss(network, network, start, replayed, torch.float32)
-
-    at_start = loss().item()
-    assert gradient(network, loss()).abs().max() < 1e-3
     network.model.decoder.layers[0].fc1.weight.data *= 0.5
-    assert loss().item() > at_start and gradient(network, loss()).abs().max() > 1
+    ours = summed_loss(network, network, collator.tensors(np.arange(40)[::-1], 0), 0.1, torch.float32, start)
+
+    replayed = collator.tensors(np.arange(10, 40), 0)
+    inputs = {name: replayed[name] for name in ("input_ids", "attention_mask", "decoder_input_ids")}
+    now, before = (one(**inputs).logits.flatten(0, 1)[replayed["positions"]] for one in (network, start))
+    expected = summed_loss(network, network, collator.tensors(np.arange(10), 0), 0.1, torch.float32)
+    expected = expected + 2 * torch.nn.functional.cross_entropy(now, before.detach().softmax(1), reduction="sum")
+    assert ours.item() == pytest.approx(expected.item(), rel=1e-4)
+    assert torch.allclose(gradient(network, ours), gradient(network, expected), atol=2e-3)
     assert all(parameter.grad is None for parameter in start.parameters())
 
 
