@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,10 +12,14 @@ from typing import Any, TypeVar
 
 from bt_hf.errors import BtHfError, RunError
 
+log = logging.getLogger(__name__)
+
 T = TypeVar("T")
 
 # One rank may clean or translate for days while the others wait. A dead rank is noticed at once regardless.
 LONGEST_WAIT = timedelta(days=30)
+# Gradients are exchanged at every step, and NCCL notices a lost machine only by its time-out.
+LONGEST_STEP = timedelta(minutes=30)
 # How launchers other than accelerate and torchrun count their processes.
 _OTHER_COUNTS = ("SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
 
@@ -42,7 +47,7 @@ class Ranks:
 
         values: list[Any] = [None] * self.count
         try:
-            dist.all_gather_object(values, value)
+            dist.all_gather_object(values, value, _waiting_group())
         except RuntimeError as error:
             raise RunError("Another rank stopped; its own message says why.") from error
         return values
@@ -87,7 +92,7 @@ def join_ranks(trains: bool = True) -> Ranks:
                     f"{name} is {os.environ[name]}, but this process knows of no other rank, so each would do "
                     "all the work alone. Start one `accelerate launch --multi_gpu` a machine."
                 )
-        return Ranks(cores=usable_cores(), gpu=_gpu(0)) if trains else this_process()
+        return _alone(trains)
 
     import torch
     import torch.distributed as dist
@@ -95,19 +100,43 @@ def join_ranks(trains: bool = True) -> Ranks:
     gpu = _gpu(int(os.environ.get("LOCAL_RANK", 0)))
     if gpu is not None:
         torch.cuda.set_device(gpu)
-    # Made here because a time-out counts only for the first group, and the Trainer's is 30 minutes.
-    # Waits outside training pass objects, which go by gloo even where gradients go by NCCL.
-    if not dist.is_initialized():
-        dist.init_process_group("gloo" if gpu is None else "cpu:gloo,cuda:nccl", timeout=LONGEST_WAIT)
-        atexit.register(_leave_group)
+    try:
+        if not dist.is_initialized():
+            dist.init_process_group("gloo" if gpu is None else "cpu:gloo,cuda:nccl", timeout=LONGEST_STEP)
+            atexit.register(_leave_group)
+        _waiting_group()
+    except RuntimeError as error:
+        raise RunError(
+            f"The ranks cannot reach each other: {error}\nBetween machines, set GLOO_SOCKET_IFNAME to the network "
+            "interface that joins them, such as eth0. Gloo otherwise goes by the host name, which may be loopback."
+        ) from error
     cores = max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
     return Ranks(dist.get_rank(), count, cores, gpu)
+
+
+def _alone(trains: bool) -> Ranks:
+    ranks = Ranks(cores=usable_cores(), gpu=_gpu(0)) if trains else this_process()
+    if ranks.gpu is not None:
+        import torch
+
+        if (count := torch.cuda.device_count()) > 1:
+            log.info("Using one of %d GPUs. To use all, start with `accelerate launch --multi_gpu -m bt_hf`.", count)
+    return ranks
+
+
+@cache
+def _waiting_group() -> Any:
+    """For waits outside a training step. They pass objects, which go by gloo even where gradients go by NCCL."""
+    import torch.distributed as dist
+
+    return dist.new_group(backend="gloo", timeout=LONGEST_WAIT)
 
 
 def _leave_group() -> None:
     """A gloo thread that is still alive when the interpreter ends aborts the process."""
     import torch.distributed as dist
 
+    _waiting_group.cache_clear()
     gc.collect()  # a finished DDP wrapper still holds the group
     if dist.is_initialized():
         dist.destroy_process_group()

@@ -54,6 +54,8 @@ class History(BaseModel):
         """Record the new checkpoint whole, and only the weights of the best earlier ones."""
         last = checkpoint_at(folder, self.step)
         best = {checkpoint_at(folder, step).name for step in self.best_steps(kept)}
+        # The Trainer would load fp16's loss scale even on a card that trains in bf16. It is found again in a few steps.
+        remove(last / "scaler.pt")
         flush_to_disk(last)
         self.files = {
             name: digest

@@ -14,8 +14,8 @@ set -euo pipefail
 MAIN_NODE="$(scontrol show hostnames "$SLURM_JOB_NODELIST" | sed -n 1p)"
 export MAIN_NODE
 
-# Single quotes, because each node has its own SLURM_NODEID.
-srun --kill-on-bad-exit=1 bash -c '
+# Single quotes, because each node has its own SLURM_NODEID. Some versions of srun do not inherit the job's cores.
+srun --kill-on-bad-exit=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" bash -c '
   exec accelerate launch --config_file recipes/accelerate/gpus.yaml \
     --num_machines "$SLURM_NNODES" --machine_rank "$SLURM_NODEID" \
     --num_processes "$((SLURM_NNODES * SLURM_GPUS_ON_NODE))" \

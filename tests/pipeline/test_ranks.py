@@ -1,4 +1,7 @@
+import logging
 import signal
+from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -78,3 +81,19 @@ def test_ranks_that_each_believe_they_are_alone_are_an_error(monkeypatch):
     monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "4")
     with pytest.raises(RunError, match="each would do all the work alone"):
         join_ranks.__wrapped__()
+
+
+def test_gradients_have_a_short_time_out_and_a_failure_to_meet_names_the_remedy(monkeypatch):
+    meet = Mock(side_effect=RuntimeError("Gloo connectFullMesh failed"))
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    monkeypatch.setattr(torch.distributed, "init_process_group", meet)
+    with pytest.raises(RunError, match="connectFullMesh failed\n.*set GLOO_SOCKET_IFNAME"):
+        join_ranks.__wrapped__()
+    assert meet.call_args.kwargs["timeout"] <= timedelta(hours=1)
+
+
+def test_one_process_says_that_it_leaves_gpus_idle(monkeypatch, caplog):
+    caplog.set_level(logging.INFO, "bt_hf")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 8)
+    assert join_ranks.__wrapped__().gpu == 0 and "Using one of 8 GPUs" in caplog.text

@@ -85,6 +85,13 @@ def test_a_resumed_training_gives_the_same_weights_and_ignores_a_half_written_ch
     assert all(torch.equal(whole[name], resumed[name]) for name in whole)
 
 
+def test_a_training_begun_with_a_loss_scale_resumes_without_one(toy, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(StopIteration):
+        patch.setattr(TranslationTrainer, "_save_scaler", lambda _, folder: torch.save({}, f"{folder}/scaler.pt"))
+        fit(toy.model("weak-xx-yy"), tmp_path, score=scripted(1))
+    assert fit(toy.model("weak-xx-yy"), tmp_path, score=scripted(2, 3, 0))["steps"] == 30
+
+
 @pytest.mark.parametrize("damaged", ["checkpoint-20/optimizer.pt", "checkpoint-10/model.safetensors", "history.json"])
 def test_a_damaged_checkpoint_is_noticed_and_training_ends_the_same(toy, tmp_path, damaged, caplog):
     fit(toy.model("weak-xx-yy"), tmp_path / "whole", score=scripted(1, 2, 3, 9))
