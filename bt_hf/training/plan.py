@@ -27,7 +27,10 @@ _ONE_EPOCH_FROM = 100_000
 _REPLAY_DRAWS = 15_000  # replayed pairs in one training, as far as the shares below allow
 _REPLAY_SHARES = 0.05, 0.3
 _REPLAY_REPEATS = 2
-_ROUND_TRIP_GIVEN_UP = 0.3  # a round trip also rewards undoing the backward model's mistakes
+# A round trip also rewards undoing the backward model's mistakes, and so favours too large a weight. On captions, real
+# BLEU peaked where it had 90% of its gain. With no bitext, that was at a third to a half.
+_FEW_REAL_PAIRS = 1_000
+_ROUND_TRIP_GIVEN_UP, _GIVEN_UP_WITH_FEW_PAIRS = 0.15, 2 / 3
 
 _NEW_LANGUAGE_EPOCHS = 150  # divided by the fourth root of the number of pairs
 _ENOUGH_WARMUP_STEPS = 4_000
@@ -82,7 +85,6 @@ def make_plan(recipe: Recipe, purpose: Purpose, start: Model, seed: int, blend: 
         if epochs == defaults.epochs or purpose == "new language":
             steps = max(steps, _FEWEST_STEPS)
 
-    given_up = {"none": None, "by dev": _keeping_share(real, synthetic) / 2, "by round trip": _ROUND_TRIP_GIVEN_UP}
     own_dropout = start.config.get(start.dropout_key, 0.0)
     return Plan(
         steps=steps,
@@ -99,7 +101,7 @@ def make_plan(recipe: Recipe, purpose: Purpose, start: Model, seed: int, blend: 
         average=settings.average,
         precision=settings.precision,
         arguments=settings.arguments,
-        gain_given_up=given_up[blend],
+        gain_given_up=_gain_given_up(blend, real, synthetic),
     )
 
 
@@ -110,6 +112,12 @@ def control_plan(recipe: Recipe, first_round: Plan, steps: int, sizes: Sizes) ->
     return replace(
         first_round, steps=steps, check_every=check_every, patience=0, real_share=1.0, real_finish=real_finish
     )
+
+
+def _gain_given_up(blend: Blend, real: int, synthetic: int) -> float | None:
+    if blend == "by round trip":
+        return _GIVEN_UP_WITH_FEW_PAIRS if real < _FEW_REAL_PAIRS else _ROUND_TRIP_GIVEN_UP
+    return _keeping_share(real, synthetic) / 2 if blend == "by dev" else None
 
 
 def _keeping_share(real: int, synthetic: int) -> float:

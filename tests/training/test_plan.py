@@ -100,3 +100,13 @@ def test_a_whole_training_from_scratch_and_a_given_rate_are_left_alone(plan, siz
         plan(sizes_of(real=100), "scratch", {"size": size, "max_steps": 10, "learning_rate": 0.01}).learning_rate
         == 0.01
     )
+
+
+def test_a_blend_keeps_less_of_a_round_trips_gain_the_fewer_real_pairs_there_are(toy):
+    def given_up(blend, **pairs):
+        return make_plan(recipe_with(), "round", toy.model("xx-yy"), 1, blend, sizes_of(**pairs)).gain_given_up
+
+    mixed = {"real": 10_000, "synthetic": 30_000}
+    assert given_up("none", **mixed) is None
+    assert given_up("by dev", **mixed) < given_up("by round trip", **mixed) < 0.2
+    assert given_up("by round trip", real=100, synthetic=30_000) == given_up("by round trip", synthetic=30_000) > 0.6
