@@ -1,7 +1,6 @@
 """Reading corpora in the formats that people have, and cleaning them."""
 
 from bt_hf.corpus.checking import check, read_whole
-from bt_hf.corpus.cleaning import clean
 from bt_hf.corpus.counts import Counts
 from bt_hf.corpus.fingerprints import fingerprint, spool_stdin
 from bt_hf.corpus.held_out import HeldOut
@@ -11,6 +10,7 @@ from bt_hf.corpus.reading import read
 from bt_hf.corpus.references import references
 from bt_hf.corpus.selection import select_in_domain
 from bt_hf.corpus.sentences import join_sentences, split_sentences
+from bt_hf.corpus.streaming import clean
 from bt_hf.corpus.writing import spread, write_tsv
 
 __all__ = [

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bt_hf.corpus.alignment import misaligned_error
 from bt_hf.corpus.counts import Reason
 from bt_hf.corpus.formats import read_part
+from bt_hf.corpus.misalignment import misaligned_error
 from bt_hf.corpus.pairing import paired
 from bt_hf.corpus.reading import DROP_REASON, ROW_ID, Document, describe, documents, row_schema
 from bt_hf.corpus.references import column_name

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bt_hf.corpus.alignment import judged
 from bt_hf.corpus.counts import Reason
 from bt_hf.corpus.damage import damaged_rows, refuse_damaged
 from bt_hf.corpus.direction import check_direction
@@ -18,6 +17,7 @@ from bt_hf.corpus.formats import hub, read_part
 from bt_hf.corpus.language_id import is_natural
 from bt_hf.corpus.lines import MAX_LINE
 from bt_hf.corpus.locating import locate
+from bt_hf.corpus.misalignment import judged
 from bt_hf.corpus.pairing import paired
 from bt_hf.corpus.repair import repair_all
 from bt_hf.errors import CorpusError

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 
+from bt_hf.decoding.ctranslate2_model import Engine, EngineSettings
 from bt_hf.decoding.decoder import Batch, Hypothesis, MemoryBackOff, Precision, Search
 from bt_hf.decoding.memory import free_memory
-from bt_hf.decoding.worker import Engine, EngineSettings
 from bt_hf.models import Tokenizer
 from bt_hf.ranks import Ranks
 from bt_hf.workers import Workers

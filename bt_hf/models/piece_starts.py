@@ -7,8 +7,8 @@ import pyarrow as pa
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from bt_hf.models.alignment import LONGEST_SENTENCE, translations
 from bt_hf.models.embeddings import Start
+from bt_hf.models.ibm_model import LONGEST_SENTENCE, translations
 from bt_hf.models.marian import MarianTokenizer
 from bt_hf.models.model import Model
 from bt_hf.models.network import load_network, quietly

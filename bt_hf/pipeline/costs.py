@@ -14,7 +14,7 @@ _SIDE = 1024
 _TIMED_SECONDS = 0.2
 # For each parameter and token, at the rate of large matrices. Fitted to whole runs on two CPU cores.
 _TRAINING_OPERATIONS = 14
-_DECODING_OPERATIONS = 2.5  # for each hypothesis, in int8
+_DECODING_OPERATIONS = 2.5  # in int8, for the encoder and for each hypothesis
 _FLOAT32_SLOWDOWN = 2
 
 
@@ -26,10 +26,9 @@ class Costs:
     def training_seconds(self, model: Model, plan: Plan) -> float:
         return plan.steps * plan.batch_tokens * self._parameters_of(model) * _TRAINING_OPERATIONS / self._rate
 
-    def decoding_seconds(self, model: Model, tokens: float, beam_size: int | None) -> float:
-        """With no `beam_size`, it is scoring: beam 5 in float32."""
-        hypotheses = beam_size + 1 if beam_size else 6 * _FLOAT32_SLOWDOWN
-        return float(tokens * hypotheses * self._parameters_of(model) * _DECODING_OPERATIONS / self._rate)
+    def decoding_seconds(self, model: Model, tokens: float, beam_size: int, in_float32: bool = False) -> float:
+        operations = _DECODING_OPERATIONS * (beam_size + 1) * (_FLOAT32_SLOWDOWN if in_float32 else 1)
+        return float(tokens * self._parameters_of(model) * operations / self._rate)
 
     def training_bytes(self, model: Model, plan: Plan) -> int:
         """At its peak: the start, the best checkpoints, and two more with Adam's moments."""

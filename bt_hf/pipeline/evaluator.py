@@ -22,7 +22,7 @@ from bt_hf.pipeline.results import DEV, GENERAL_DEV
 from bt_hf.pipeline.store import Step, Store
 from bt_hf.recipe import Recipe
 
-_CHECKED_LINES = 1_000  # of each dev set, during training
+CHECKED_LINES = 1_000  # of each dev set, during training
 
 
 @dataclass
@@ -93,7 +93,7 @@ class Evaluator:
 
     def _quick_score(self, model: Model, scratch: Path) -> DevScore:
         ranks = self.store.ranks
-        parts = [corpus.spread(text.table, _CHECKED_LINES) for text in self.dev_sets.values()]
+        parts = [corpus.spread(text.table, CHECKED_LINES) for text in self.dev_sets.values()]
         ranks.on_main(lambda: remove(scratch))  # the last check's conversion, or half of one
         with open_translator(model, ranks, self.recipe.generate.engine, cache=scratch) as translator:
             translated = [(translate_set(translator, rows[self.source].to_pylist(), GREEDY), rows) for rows in parts]

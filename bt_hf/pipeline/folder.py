@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 _DYING_SECONDS = 3  # a launch that was just killed may hold the lock for a moment
 # Writers in C++ and Rust give only a message, and torch's (the last two) do not even name the cause.
-_NO_ROOM = (*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "iostream error", "file write failed")
+_DISK_FULL = (*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "iostream error", "file write failed")
 # What file managers, file systems and other tools put into a folder that its user takes for empty.
 _CLUTTER = (".DS_Store", "._*", "Thumbs.db", "desktop.ini", ".directory", "lost+found", ".git*", ".ipynb_checkpoints")
 
@@ -103,7 +103,7 @@ def claimed(path: Path, command: Command, ranks: Ranks) -> Iterator[OutputFolder
         except BtHfError:
             raise
         except Exception as error:
-            if not _is_out_of_room(error):
+            if not _is_disk_full(error):
                 raise
             raise RunError(
                 f"The disk is full ({error}). Finished work in {path} is intact: "
@@ -175,9 +175,9 @@ def _claim(path: Path, command: Command, stack: ExitStack) -> None:
     finish_delivery(path)
 
 
-def _is_out_of_room(error: BaseException | None) -> bool:
+def _is_disk_full(error: BaseException | None) -> bool:
     while error:
-        if any(sign in str(error) for sign in _NO_ROOM):
+        if any(sign in str(error) for sign in _DISK_FULL):
             return True
         error = error.__cause__ or error.__context__
     return False

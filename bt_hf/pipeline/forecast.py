@@ -1,7 +1,7 @@
 """What a run would do: its long work, which of that is finished, its settings, and rough costs."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from bt_hf import corpus
 from bt_hf.corpus.shards import Text
+from bt_hf.decoding.decoder import BEAM, Search
 from bt_hf.decoding.prompting import PromptedModel
 from bt_hf.decoding.prompting.model import Estimate
 from bt_hf.decoding.resolving import AnyModel
@@ -16,9 +17,10 @@ from bt_hf.files import derived_seed, size_of
 from bt_hf.models import Model
 from bt_hf.pipeline.back_translation import translation_step
 from bt_hf.pipeline.costs import Costs
+from bt_hf.pipeline.evaluator import CHECKED_LINES
 from bt_hf.pipeline.inputs import is_dual
 from bt_hf.pipeline.rehearsal import RehearsalStore, Unfinished
-from bt_hf.pipeline.results import CONTROL, START, CountsRecord
+from bt_hf.pipeline.results import CONTROL, DEV, START, CountsRecord
 from bt_hf.pipeline.rounds import run_rounds
 from bt_hf.pipeline.starting import (
     Data,
@@ -31,6 +33,7 @@ from bt_hf.pipeline.starting import (
 )
 from bt_hf.recipe import Recipe
 from bt_hf.synthesis.search import search_of
+from bt_hf.training.blending import WEIGHTS
 from bt_hf.training.mixing import CorpusSize, Origin, Sizes
 from bt_hf.training.plan import Plan, Purpose, control_plan, make_plan, replay_pairs
 
@@ -132,7 +135,7 @@ class _Jobs:
         lines = 0 if self._is_next_training_finished else left[0]
         title = f"Back-translating for round {number}, {model.source} to {model.target}, with {search_name} search"
         size = _COPIES_OF_TEXT * text.table[model.source].nbytes * lines // len(text)
-        self.jobs.append(self._translation(title, model, text, lines, search.beam_size, size))
+        self.jobs.append(replace(self._translation(title, model, text, lines, search), size=size))
 
     def _score(self, model: AnyModel, systems: int, sets: dict[str, Text]) -> None:
         if sets:
@@ -140,10 +143,10 @@ class _Jobs:
             if isinstance(model, PromptedModel) and self.data.bitext:
                 systems = 2  # with and without examples in the prompt
             title = f"Scoring, {model.source} to {model.target}"
-            self.jobs.append(self._translation(title, model, text, systems * len(text), beam_size=None))
+            self.jobs.append(self._translation(title, model, text, systems * len(text), BEAM, in_float32=True))
 
     def _translation(
-        self, title: str, model: AnyModel, text: Text, lines: int, beam_size: int | None, size: int = 0
+        self, title: str, model: AnyModel, text: Text, lines: int, search: Search, in_float32: bool = False
     ) -> Job:
         if not lines:
             return Job(title, reused=True)
@@ -151,9 +154,9 @@ class _Jobs:
         if isinstance(model, PromptedModel):
             # The dearer of the two prompts that dev will choose between.
             shown = with_examples(model, self.data.bitext) if self.data.bitext else model
-            return Job(title, lines=lines, size=size, usage=shown.estimate(sample, lines))
+            return Job(title, lines=lines, usage=shown.estimate(sample, lines))
         tokens = lines * np.mean([len(ids) + 1 for ids in model.tokenizer.encode_sources(sample)])
-        return Job(title, lines=lines, size=size, seconds=self.costs.decoding_seconds(model, tokens, beam_size))
+        return Job(title, lines=lines, seconds=self.costs.decoding_seconds(model, tokens, search.beam_size, in_float32))
 
     def _train(
         self,
@@ -175,8 +178,12 @@ class _Jobs:
         if self._is_next_training_finished:
             self.jobs.append(Job(title, reused=True))
         else:
-            seconds, size = self.costs.training_seconds(start, plan), self.costs.training_bytes(start, plan)
-            self.jobs.append(Job(title, plan=plan, seconds=seconds, size=size))
+            dev_lines = min(len(self.data.corpora.held_out.get(DEV, ())), CHECKED_LINES) or CHECKED_LINES
+            checks = plan.steps / plan.check_every + len(WEIGHTS)
+            decoded = (checks * dev_lines + sizes.pairs("replay")) * sizes.target_lengths.mean()
+            seconds = self.costs.training_seconds(start, plan)
+            seconds += self.costs.decoding_seconds(start, decoded, beam_size=1, in_float32=True)
+            self.jobs.append(Job(title, plan=plan, seconds=seconds, size=self.costs.training_bytes(start, plan)))
         self.plans.append(plan)
         return plan
 

@@ -11,7 +11,7 @@ _RIGHT_TO_LEFT = {"Adlm", "Arab", "Aran", "Hebr", "Mand", "Nkoo", "Rohg", "Samr"
 
 
 def excerpt(text: str) -> str:
-    return _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text[:_LONGEST]) + "…" * (len(text) > _LONGEST)
+    return _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text[:_LONGEST]) + ("…" if len(text) > _LONGEST else "")
 
 
 def isolated(name: str) -> str:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bt_hf.corpus import HeldOut, cleaning
+from bt_hf.corpus import HeldOut, streaming
 from bt_hf.corpus.duplicates import Seen, row_hashes
 from bt_hf.errors import CorpusError
 from bt_hf.recipe import CleanSettings
@@ -128,6 +128,6 @@ def test_workers_clean_exactly_as_one_process_does(write, cleaned, monkeypatch):
         ],
     )
     alone = cleaned(path, "de")
-    monkeypatch.setattr(cleaning, "usable_cores", lambda: 2)
-    monkeypatch.setattr(cleaning, "_BATCHES_WITHOUT_WORKERS", 1)
+    monkeypatch.setattr(streaming, "usable_cores", lambda: 2)
+    monkeypatch.setattr(streaming, "_BATCHES_WITHOUT_WORKERS", 1)
     assert cleaned(path, "de") == alone and len(alone[1].dropped) == 2

@@ -1,6 +1,6 @@
 """In a module of its own, because each worker process imports it."""
 
-from bt_hf.decoding.worker import Engine
+from bt_hf.decoding.ctranslate2_model import Engine
 
 
 class SmallGpu(Engine):

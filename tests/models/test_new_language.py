@@ -7,7 +7,7 @@ from transformers import AutoTokenizer, BartConfig
 
 from bt_hf.errors import ModelError
 from bt_hf.models import Model, resolve_model
-from bt_hf.models.alignment import translations
+from bt_hf.models.ibm_model import translations
 from bt_hf.models.network import load_network
 from bt_hf.models.new_language import save_with_languages
 from tests.families import FAMILIES, TEXT

@@ -86,7 +86,7 @@ def _run_variants(
     matched: dict[str, Any] = {}
     work = [(seed, variant) for seed in seeds for variant in [variants[-1], *variants[:-1]]]
     for number, (seed, variant) in enumerate(work, 1):
-        folder.store.variant = variant.name + f", seed {seed}" * (len(seeds) > 1)
+        folder.store.variant = f"{variant.name}, seed {seed}" if len(seeds) > 1 else variant.name
         log.info("\nVariant %d of %d: %s", number, len(work), folder.store.variant)
         own_models, record = models[variant.name], records[variant.name]
         recipe = changed(variant.recipe, seed=seed, train=matched)

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.alignment import misalign
+from benchmarks.misalignment import misalign
 from bt_hf.corpus import read_whole
-from bt_hf.corpus.alignment import _EDGE_ODDS, _PROOF, _stretches
+from bt_hf.corpus.misalignment import _EDGE_ODDS, _PROOF, _stretches
 from bt_hf.corpus.reading import documents
 from bt_hf.errors import CorpusError
 from bt_hf.recipe import CleanSettings, Source

@@ -1,6 +1,6 @@
 """How many pairs `bt-hf clean` keeps of real corpora, and how many wrong pairs once they are misaligned.
 
-BT_HF_SHARED=... python -m benchmarks.alignment
+BT_HF_SHARED=... python -m benchmarks.misalignment
 """
 
 import io
