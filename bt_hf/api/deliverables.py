@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,12 +11,12 @@ from typing import Any
 from bt_hf.corpus.shards import Text
 from bt_hf.decoding.prompting import PromptedModel
 from bt_hf.errors import BtHfError
-from bt_hf.files import derived_seed, write_text
+from bt_hf.files import derived_seed, write_text, written_aside
 from bt_hf.hub import cards
 from bt_hf.hub.credit import CARD_FILE, Credit
 from bt_hf.models import FILLER, Model
 from bt_hf.pipeline import layout
-from bt_hf.pipeline.delivery import delivering, with_translations_in
+from bt_hf.pipeline.delivery import delivering, set_aside, with_translations_in
 from bt_hf.pipeline.folder import read_results
 from bt_hf.pipeline.manifest import read_manifest
 from bt_hf.pipeline.results import DirectionRecord, Generated, Results
@@ -35,8 +36,11 @@ def note_launch(recipe: Recipe, output: Path) -> None:
     now = dict(_flattened(recipe.model_dump(mode="json", exclude={"output"})))
     with suppress(BtHfError):
         before = dict(_flattened(load_recipe(output / _LAUNCHED_RECIPE).model_dump(mode="json")))
-        if changed := [key for key, value in now.items() if before.get(key) != value]:
+        changed = [key for key, value in now.items() if before.get(key) != value]
+        if changed:
             log.info("Changed since the last launch: %s. What depends on that is done again.", ", ".join(changed))
+        if "backward.server" in changed and "backward.model" not in changed:
+            log.warning("The server's address is new, but its model has the same name, so earlier answers are reused.")
     _write_recipe(recipe, output / _LAUNCHED_RECIPE)
     if not read_manifest(output).has_results:
         _write_recipe(recipe, output / layout.RECIPE_FILE)
@@ -70,6 +74,12 @@ def deliver_study(results: StudyResults, winner: Recipe, output: Path) -> None:
     folder = layout.study_folder(output, results.study)
 
     def relative(path: str) -> str:
+        """A part of the bitext is copied out of the stages, which may be deleted."""
+        if Path(path).is_relative_to(output / layout.STAGES):
+            copy = folder / "data" / Path(path).relative_to(output / layout.STAGES)
+            with written_aside(copy) as aside:
+                shutil.copyfile(path, aside)
+            path = str(copy)
         return os.path.relpath(path, folder) if Path(path).is_relative_to(output) else path
 
     tree = winner.model_dump(mode="json", exclude_defaults=True, exclude={"study"})
@@ -78,7 +88,10 @@ def deliver_study(results: StudyResults, winner: Recipe, output: Path) -> None:
         f"# Best on dev: {results.winner}\n"
         "# A study trains specialists. For a model that also keeps what it knew, remove `train.specialist`.\n"
     )
-    write_text(folder / layout.WINNER_FILE, heading + to_yaml(map_sources(tree, relative)))
+    file, text = folder / layout.WINNER_FILE, heading + to_yaml(map_sources(tree, relative))
+    if file.exists() and file.read_bytes() != text.encode():
+        set_aside(output, file.relative_to(output).as_posix())
+    write_text(file, text)
     write_text(folder / layout.RESULTS_FILE, results.model_dump_json(indent=2) + "\n")
     write_text(folder / layout.REPORT_FILE, render_study(results, output))
 

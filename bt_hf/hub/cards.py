@@ -48,6 +48,7 @@ def model_card(
     title = names.model.partition("/")[2] if names.model else f"{direction.source}-{direction.target}"
 
     shown = _with_public_names(direction, recipe)
+    has_moved = system == direction.chosen != START and START not in direction.trainings
     given_prefix = recipe.forward_prefix if is_forward else recipe.backward_prefix
     text = render(
         "model.md.jinja",
@@ -58,7 +59,7 @@ def model_card(
         is_round=is_round,
         has_rounds=recipe.rounds > 0,
         verdict=Markdown(in_words(verdict_of(results, shown, recipe))),
-        drift=drift_in_words(direction.drift) if direction.drift and system == direction.chosen else None,
+        drift=drift_in_words(direction.drift) if has_moved else None,
         new_characters=characters_in_words(sorted({c for t in direction.trainings.values() for c in t.new_characters})),
         prefix=None if privacy.is_personal(given_prefix or "") else direction.start.prefix,
         credit=credit,

@@ -180,7 +180,8 @@ class Corpora:
             require_unchanged()
             return {"text": Text(tuple(shards)), "lines": lines_before, "is_all": is_all}
 
-        stage = self.store.stage(Step("read", title, [fingerprint, self.settings.mismatched, largest, lines]), read)
+        inputs = [fingerprint, self.settings.model_dump(include={"mismatched", "non_text"}), largest, lines]
+        stage = self.store.stage(Step("read", title, inputs), read)
         return stage.text, stage.result
 
 

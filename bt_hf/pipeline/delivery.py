@@ -12,14 +12,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bt_hf.files import digests_under, files_under, flush_to_disk, is_intact, read_record, remove, write_record
-from bt_hf.pipeline.layout import RECIPE_FILE, REPLACED, REPORT_FILE, RESULTS_FILE, STAGES, TRANSLATIONS
+from bt_hf.pipeline.layout import REPLACED, REPORT_FILE, RESULTS_FILE, STAGES, TRANSLATIONS
 from bt_hf.pipeline.manifest import read_manifest
 from bt_hf.pipeline.results import Results
 
 log = logging.getLogger(__name__)
 
 _ASIDE, _LIST = f"{STAGES}/delivery", f"{STAGES}/delivery.json"
-_ALWAYS_OURS = (RESULTS_FILE, RECIPE_FILE, REPORT_FILE)
+_ALWAYS_OURS = (RESULTS_FILE, REPORT_FILE)
 _LONGEST_NAME = 60
 
 
@@ -49,7 +49,7 @@ def finish_delivery(output: Path) -> None:
                 continue
             digests = filter(None, (manifest.written.get(name), files.get(name)))
             if file.exists() and name not in _ALWAYS_OURS and not any(is_intact(file, digest) for digest in digests):
-                _set_aside(output, name)
+                set_aside(output, name)
             if name in files:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 shutil.move(new, file)
@@ -91,11 +91,11 @@ def _file_name(set_name: str, taken: set[str]) -> str:
     return name
 
 
-def _set_aside(output: Path, name: str) -> None:
+def set_aside(output: Path, name: str) -> None:
     kept = output / REPLACED / time.strftime("%Y-%m-%d-%H%M%S") / name
     kept.parent.mkdir(parents=True, exist_ok=True)
     shutil.move(output / name, kept)
-    log.warning("%s is not as bt_hf wrote it, so it is kept as %s.", output / name, kept)
+    log.warning("%s may hold your own changes, so it is kept as %s.", output / name, kept)
 
 
 def _remove_with_empty_folders(output: Path, name: str) -> None:

@@ -25,6 +25,11 @@ SMALLEST_TEXT = 95  # whose tenth rounds to the fewest rows
 _MEMORISED_RATIO = 1.25
 
 
+def held_out_size(rows: int) -> int:
+    """About how many rows `held_out_of` takes."""
+    return int(np.clip(_SHARE * rows, _FEWEST_ROWS, _MOST_ROWS))
+
+
 def held_out_of(store: Store, name: str, text: Text, languages: Sequence[str]) -> Text:
     """About a tenth of the rows, chosen by their hashes. When the text grows, no row moves from training to here."""
     if len(text) < SMALLEST_TEXT:
@@ -65,23 +70,23 @@ def round_trip(targets: Text, name: str, backward: AnyModel, evaluator: Evaluato
     return evaluator.store.stage(step, lambda _: {"text": evaluator.store.text_of(rows)}).text
 
 
-def is_memorised(dev: Text, unseen: Text, forward: AnyModel, backward: AnyModel, evaluator: Evaluator) -> bool:
+def is_memorised(dev: Text, unseen: Text, forward: AnyModel, backward: AnyModel | None, evaluator: Evaluator) -> bool:
     """Whether the start does far better on the pairs held out of the bitext than on a round trip of `unseen` text.
 
-    A weak backward model lowers a round trip too, so the start must also do far better on dev's own round trip.
+    A weak backward model lowers a round trip too, so the start must also do far better on dev's own round trip. Where
+    `unseen` was made elsewhere and there is no backward model to try that with, the lead must be larger.
     """
     unseen_bleu = evaluator.bleu(forward, START, unseen, "round trip")
     dev_bleu = evaluator.bleu(forward, START, dev, DEV)
-    if dev_bleu <= _MEMORISED_RATIO * unseen_bleu:
+    if dev_bleu <= _MEMORISED_RATIO ** (1 if backward else 2) * unseen_bleu:
         return False
-    own_trip = round_trip(dev, DEV, backward, evaluator)
-    own_trip_bleu = evaluator.bleu(forward, START, own_trip, "round trip of dev")
-    log.debug("BLEU: dev %.1f, its round trip %.1f, unseen text %.1f", dev_bleu, own_trip_bleu, unseen_bleu)
-    if own_trip_bleu <= _MEMORISED_RATIO * unseen_bleu:
-        return False
+    if backward:
+        own_trip = round_trip(dev, DEV, backward, evaluator)
+        if evaluator.bleu(forward, START, own_trip, "round trip of dev") <= _MEMORISED_RATIO * unseen_bleu:
+            return False
     log.info(
-        "The starting model scores %.1f BLEU on pairs held out of the bitext, but %.1f on a round trip of monolingual "
-        "text. It seems to have been trained on the bitext, so the round trip will choose the model.",
+        "The starting model scores %.1f BLEU on pairs held out of the bitext, but %.1f on a round trip of other text. "
+        "It seems to have been trained on the bitext, so those pairs cannot choose the model.",
         dev_bleu,
         unseen_bleu,
     )

@@ -17,6 +17,7 @@ from bt_hf.files import derived_seed, size_of
 from bt_hf.models import Model
 from bt_hf.pipeline.back_translation import translation_step
 from bt_hf.pipeline.costs import Costs
+from bt_hf.pipeline.dev_sets import held_out_size
 from bt_hf.pipeline.evaluator import CHECKED_LINES
 from bt_hf.pipeline.inputs import is_dual
 from bt_hf.pipeline.rehearsal import RehearsalStore, Unfinished
@@ -100,6 +101,10 @@ class _Jobs:
             rounds.append(self._round(number, "forward", forward, backward))
         if recipe.control:
             self._train(CONTROL, forward, "control", [], rounds)
+        if backward and recipe.data.dev in ([], "none"):
+            text, title = self.data.monolingual[recipe.target], f"A round trip, {recipe.target} to {recipe.source}"
+            lines = held_out_size(len(text)) + len(self.data.corpora.held_out.get(DEV, ()))
+            self.jobs.append(self._translation(title, backward, text, lines, BEAM, in_float32=True))
         systems = 1 + len(rounds) + recipe.control
         self._score(forward, systems, self.data.corpora.held_out)
         if backward:

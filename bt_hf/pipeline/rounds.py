@@ -80,10 +80,10 @@ class Run:
 
     def replay_for(self, learner: Direction, teacher: Direction | None) -> Replay | None:
         """None where there is nothing to keep, or no encoder-decoder backward model to sample sentences."""
-        sampler = teacher.models[START] if teacher else None
-        if not learner.has_much_to_keep or not isinstance(sampler, Model):
-            return None
-        return Replay(self.data.corpora, self.data.recipe, learner.trainable(START), sampler)
+        start, sampler = learner.models[START], teacher.models[START] if teacher else None
+        if learner.has_much_to_keep and isinstance(start, Model) and isinstance(sampler, Model):
+            return Replay(self.data.corpora, self.data.recipe, start, sampler)
+        return None
 
     def results(self) -> Results:
         recipe, forward, backward = self.data.recipe, self.forward, self.backward

@@ -10,6 +10,7 @@ from bt_hf.corpus import paired
 from bt_hf.corpus.shards import Text
 from bt_hf.decoding.prompting import PromptedModel
 from bt_hf.decoding.resolving import AnyModel
+from bt_hf.errors import RecipeError
 from bt_hf.evaluation.scores import best_first
 from bt_hf.models import Model, scratch
 from bt_hf.models.new_language import save_with_languages
@@ -77,6 +78,8 @@ def read_other_text(data: Data, models: list[Model], is_dual: bool) -> None:
     for number, source in enumerate(paired(recipe.data.synthetic, [recipe.source, recipe.target]), 1):
         name = f"pairs of synthetic corpus {number}"
         data.made_earlier.append(made_earlier(corpora, name, source, recipe.source, recipe.target, models))
+        if data.made_earlier[-1].has_empty_sources and not data.bitext:
+            raise RecipeError(f"`data.synthetic`: the sources of {source.path} are empty, so it needs `data.bitext`.")
 
 
 def start_directions(data: Data, models: dict[str, AnyModel], is_dual: bool) -> tuple[Direction, Direction | None]:
@@ -94,14 +97,14 @@ def start_directions(data: Data, models: dict[str, AnyModel], is_dual: bool) -> 
         if isinstance(backward.given, PromptedModel):
             backward.given = _with_best_prompt(backward.given, backward.evaluator, data.bitext)
     directions = [direction for direction in (forward, backward) if direction]
-    if evidence != "given" and all(can_translate(direction.given) for direction in directions):
-        _consider_round_trip(data, forward, backward, is_dual)
+    first = {d.source: _first_training(data, d) for d in directions if not can_translate(d.given)}
+    starts = {d.source: d.given for d in directions if d.given} | {source: t.model for source, t in first.items()}
+    # A forward model that has only just been trained cannot know the held-out pairs.
+    if evidence == "none" or (evidence == "held out" and forward.source not in first):
+        _consider_round_trip(data, forward, backward, starts, is_dual)
     for direction in directions:
-        if direction.given and can_translate(direction.given):
-            direction.add(START, direction.given)
-        else:
-            first = _first_training(data, direction)
-            direction.add(START, first.model, first.record)
+        trained = first.get(direction.source)
+        direction.add(START, starts[direction.source], trained.record if trained else None)
     return forward, backward
 
 
@@ -134,8 +137,13 @@ def _with_best_prompt(model: PromptedModel, evaluator: Evaluator, bitext: Text |
     return prompts[best]
 
 
-def _consider_round_trip(data: Data, forward: Direction, backward: Direction | None, is_dual: bool) -> None:
-    """Choose by a round trip where there is no dev set, or where the start knows the one held out of the bitext."""
+def _consider_round_trip(
+    data: Data, forward: Direction, backward: Direction | None, starts: dict[str, AnyModel], is_dual: bool
+) -> None:
+    """Choose by a round trip where there is no dev set, or where the start knows the one held out of the bitext.
+
+    `starts` has the starting models by the language that they read.
+    """
     corpora, store = data.corpora, data.corpora.store
     is_optional = forward.evidence == "held out" or data.recipe.data.dev == "none"
 
@@ -144,17 +152,16 @@ def _consider_round_trip(data: Data, forward: Direction, backward: Direction | N
         text = data.monolingual.get(learner.target) if teacher else next(iter(earlier), None)
         if not text or (is_optional and len(text) < dev_sets.SMALLEST_TEXT):
             return None
-        if teacher and teacher.given:
+        if teacher:
             targets = dev_sets.held_out_of(store, f"monolingual {learner.target}", text, [learner.target])
-            return dev_sets.round_trip(targets, "round trip", teacher.given, learner.evaluator)
+            return dev_sets.round_trip(targets, "round trip", starts[teacher.source], learner.evaluator)
         return dev_sets.held_out_of(store, "the synthetic pairs", text, [learner.source, learner.target])
 
     if not (trip := trip_of(forward, backward)):
         return
     if is_memorised := forward.evidence == "held out":
-        if not (forward.given and backward and backward.given):
-            return
-        if not dev_sets.is_memorised(corpora.held_out[DEV], trip, forward.given, backward.given, forward.evaluator):
+        models = starts[forward.source], starts.get(forward.target)
+        if not dev_sets.is_memorised(corpora.held_out[DEV], trip, *models, forward.evaluator):
             return
         del corpora.held_out[DEV]
     bitext = data.whole_bitext

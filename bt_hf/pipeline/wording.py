@@ -78,11 +78,13 @@ def weak_backward_model(forward_bleu: float, backward_bleu: float) -> str:
     )
 
 
-def drift_in_words(drift: Drift) -> str:
+def drift_in_words(drift: Drift | None) -> str:
+    if not drift:
+        return "Its drift outside the domain was not measured: that takes an encoder-decoder backward model."
     return (
-        f"Outside the domain, its translations agree with the starting model's to {drift.bleu:.0f} BLEU, where 100 is "
-        f"no change. That is measured on {drift.lines} sentences that the backward model made up from random pieces, "
-        "and that were not trained on. It shows how far the model moved, and not whether for better or worse."
+        f"Outside this run's text, its translations agree with the starting model's to {drift.bleu:.0f} "
+        f"BLEU, where 100 is no change. That is measured on {drift.lines} sentences that the backward model made up "
+        "from random pieces. It shows how far the model moved, and not whether for better or worse."
     )
 
 

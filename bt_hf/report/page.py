@@ -27,7 +27,7 @@ def render(results: Results, recipe: Recipe, folder: Path) -> str:
         directions=directions,
         wording=in_words(verdict),
         gains=verdict.gains,
-        drift=drift_in_words(verdict.drift) if verdict.drift else None,
+        drift=drift_in_words(verdict.drift),
         curves=[(direction, drawn) for direction in directions if (drawn := charts.learning_curves(direction))],
         rounds=[(direction, drawn) for direction in directions if (drawn := charts.gains_by_round(direction))],
         cleanings=samples.cleanings(results, folder),

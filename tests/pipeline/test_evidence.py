@@ -99,3 +99,14 @@ def test_the_advice_names_the_first_cause_that_the_run_measured(judge):
     for cause, change in changes.items():
         change()
         assert verdict().cause == cause and "{" not in str(in_words(verdict()))
+
+
+def test_synthetic_pairs_alone_show_that_the_start_knows_the_bitext(toy, rerun):
+    results = rerun("data.dev=null", "data.monolingual=null", f"data.synthetic={toy.folder}/more")
+    assert results.forward.memorised and bleu_on_test(results) > bleu_on_test(results, "start") + 10
+
+
+def test_a_study_refuses_to_choose_by_a_bitext_that_the_start_knows(toy, tmp_path):
+    with pytest.raises(bt_hf.BtHfError, match="trained on the bitext.* Give `data.dev`"):
+        bt_hf.study("methods", toy.recipe(tmp_path), ["data.dev=null"])
+    assert not any(tmp_path.glob("run/stages/train-*"))

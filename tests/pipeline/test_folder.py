@@ -11,6 +11,7 @@ from bt_hf.errors import CorpusError, RecipeError, RunError
 from bt_hf.files import size_of
 from bt_hf.pipeline import corpora
 from bt_hf.pipeline.folder import load_results
+from bt_hf.recipe import CleanSettings
 from tests.launching import BT_HF
 from tests.pipeline.quick import QUICK, files_in, redone, write_pairs
 from tests.toy import pairs
@@ -20,10 +21,11 @@ def test_the_users_files_among_the_results_stay_and_serve_as_input(toy, run, rer
     own = [run / folder / "mono.yy" for folder in ("model", "synthetic/xx-yy-round1")]
     for file in own:
         shutil.copy(toy.folder / "mono.yy", file)
-    (run / "model/config.json").write_text("edited")
+    for name in ("model/config.json", "recipe.yaml"):
+        (run / name).write_text("edited")
     rerun(f"data.monolingual.yy={own[0]}")
     assert all(file.read_text().splitlines() == toy.lines("mono.yy") for file in own)
-    assert [file.read_text() for file in run.glob("replaced/*/model/config.json")] == ["edited"]
+    assert [file.read_text() for file in run.glob("replaced/*/**/*.*")] == ["edited"] * 2
 
 
 def test_generate_spares_its_input_under_its_config_folder(toy, tmp_path):
@@ -149,3 +151,16 @@ def test_a_dry_run_foresees_the_plan_of_a_new_run(toy, tmp_path):
     assert plan.steps == pytest.approx(training.planned_steps, rel=0.15)
     assert (plan.learning_rate, plan.real_share) == (training.learning_rate, training.real_share)
     assert "600 lines" in printed and f"up to {plan.steps} steps of 64 tokens" in printed
+
+
+def test_a_cleaning_rule_that_acts_while_reading_is_not_served_stale(toy, tmp_path):
+    (tmp_path / "mono.yy").write_text("\n".join([*toy.lines("dev.yy"), "picu \ufffd pihu"]))
+
+    def dropped(non_text):
+        options = {"method": "empty-source", "clean": CleanSettings(non_text=non_text)}
+        results = bt_hf.generate(tmp_path / "mono.yy", None, "yy", "xx", tmp_path / "out", **options)
+        return results.cleaning["monolingual yy"].dropped
+
+    assert [dropped(False), dropped(True)] == [{}, {"characters were lost": 1}]
+    with pytest.raises(RecipeError, match="are empty, so it needs `data.bitext`"):
+        bt_hf.run(toy.recipe(tmp_path, data={"synthetic": "out"}))

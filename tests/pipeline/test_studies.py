@@ -87,6 +87,8 @@ def test_resources_trains_both_directions_from_scratch_on_nested_cuts_with_one_d
     assert len(stages_made(results, "Training start")) == 4
     assert len({(tmp_path / "run" / v.runs[0].forward.sets["dev"].source).read_text() for v in variants}) == 1
     assert "With 300 pairs, " in results.verdict and f"With {600 - dev} pairs, " in results.verdict
+    shutil.rmtree(tmp_path / "run/stages")
+    assert bt_hf.dry_run(tmp_path / "run/studies/resources/winner.yaml").cleaning["bitext"].kept >= 300
     assert "pairs in the bitext" in (tmp_path / "run/studies/resources/report.html").read_text()
 
 

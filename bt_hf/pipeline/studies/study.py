@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bt_hf import corpus
+from bt_hf.errors import RecipeError
 from bt_hf.evaluation.comparison import compare_over_seeds
 from bt_hf.evaluation.scores import DevScore, Scores, best_first, reported_metrics
 from bt_hf.files import lines_in
@@ -14,7 +15,7 @@ from bt_hf.pipeline.folder import OutputFolder
 from bt_hf.pipeline.inputs import Models, starting_models
 from bt_hf.pipeline.results import DEV, GENERAL_DEV, START, Results
 from bt_hf.pipeline.rounds import Run, run_rounds
-from bt_hf.pipeline.starting import Data, read_parallel_text
+from bt_hf.pipeline.starting import Data, can_translate, read_parallel_text, start_directions
 from bt_hf.pipeline.studies.findings import verdict
 from bt_hf.pipeline.studies.results import OTHER_TEXT, REAL, TARGETS, StudyResults, VariantRecord, name_of
 from bt_hf.pipeline.studies.richness import real_source_text, richness_of_methods
@@ -35,6 +36,7 @@ def run_study(
     folder: OutputFolder,
 ) -> tuple[StudyResults, Recipe]:
     """The results, and the recipe that made the winner."""
+    _refuse_memorised_dev(common, models, folder)
     data = read_parallel_text(common, models, folder.store)
     assert data.bitext, "a study has one"
     variants = variants_of(study, common, Subsets(data, data.bitext))
@@ -71,6 +73,18 @@ def recovered(results: StudyResults, set_name: str) -> dict[str, float | None]:
             own, real = (results.gap(n, variant.baseline, set_name) for n in (name, name_of(REAL, variant.size)))
             shares[name] = own.points / real.points if real.points > 0 and real.is_sure else None
     return shares
+
+
+def _refuse_memorised_dev(recipe: Recipe, models: Models, folder: OutputFolder) -> None:
+    """A run would choose by a round trip instead, but that favours the methods whose sources resemble its own."""
+    if recipe.data.dev or not can_translate(models.get("forward")):
+        return
+    forward, _ = start_directions(read_parallel_text(recipe, models, folder.store), models, is_dual=False)
+    if forward.memorised:
+        raise RecipeError(
+            "The starting model seems to have been trained on the bitext, so pairs held out of it cannot name a "
+            "winner. Give `data.dev`, with pairs that the model has not seen."
+        )
 
 
 def _run_variants(
