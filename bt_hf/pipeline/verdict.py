@@ -31,8 +31,8 @@ class Cause(Enum):
     WEAK_BACKWARD = auto()
     MANY_DROPPED = auto()
     HELD_OUT_DEV = auto()
-    FEW_PAIRS = auto()
     TRAINING_HURT = auto()
+    FEW_PAIRS = auto()
     LITTLE_TO_LEARN = auto()
 
 
@@ -120,10 +120,10 @@ def _cause(
         return Cause.MANY_DROPPED, (counts.read - counts.kept, counts.read)
     if direction.evidence == "held out" and START not in direction.trainings:
         return Cause.HELD_OUT_DEV, ()
-    if counts and counts.kept < _FEW_PAIRS:
-        return Cause.FEW_PAIRS, (counts.kept,)
     training = direction.trainings[system]
     best_check = max(check.dev.value for check in training.checks if check.dev)
     if best_check < (1 - _LARGE_LOSS) * dev[START][metric].score:
         return Cause.TRAINING_HURT, (best_check, training.learning_rate)
+    if counts and counts.kept < _FEW_PAIRS:
+        return Cause.FEW_PAIRS, (counts.kept,)
     return Cause.LITTLE_TO_LEARN, ()

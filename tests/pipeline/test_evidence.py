@@ -89,9 +89,9 @@ def test_the_advice_names_the_first_cause_that_the_run_measured(judge):
     forward.chosen, forward.scores["dev"]["start"].bleu.score, counts.read, counts.kept = "start", 99, 9000, 9000
     checks = forward.trainings["round 1"].checks
     changes = {
-        Cause.TRAINING_HURT: lambda: None,
         Cause.LITTLE_TO_LEARN: lambda: checks[0].dev.points.update({BLEU: 98}),
         Cause.FEW_PAIRS: lambda: vars(counts).update(read=300, kept=300),
+        Cause.TRAINING_HURT: lambda: checks[0].dev.points.update({BLEU: 50}),
         Cause.HELD_OUT_DEV: lambda: vars(forward).update(evidence="held out"),
         Cause.MANY_DROPPED: lambda: vars(counts).update(kept=100),
         Cause.WEAK_BACKWARD: lambda: vars(results.backward.scores["dev"]["start"].bleu).update(score=20),
