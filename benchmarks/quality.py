@@ -78,26 +78,30 @@ def tatoeba(output: Path) -> str:
     data = {name: str(corpus / name) for name in ("bitext", "dev")}
     data["monolingual"] = {"de": str(corpus / "mono.de")}
     data["test"] = {"tatoeba": str(corpus / "test"), "captions": captions("test")}
-    return summary_of(captions_recipe(output / "tatoeba", data))
-
-
-def monolingual_alone(output: Path, lines: int = 30_000) -> str:
-    settings = {"data": {"bitext": [], "dev": []}, "generate": {"max_sentences": lines}}
-    recipes = (captions_recipe(output / f"alone-{lines}", seed=seed, **settings) for seed in (1, 2, 3))
+    recipes = (captions_recipe(output / "tatoeba", data, train={"specialist": alone}) for alone in (True, False))
     return "\n\n".join(map(summary_of, recipes))
 
 
-def little_monolingual_alone(output: Path) -> str:
-    return monolingual_alone(output, 1_500)
+def over_three_seeds(output: Path, lines: int, **data: object) -> str:
+    recipes = (captions_recipe(output, data, generate={"max_sentences": lines}, seed=seed) for seed in (1, 2, 3))
+    return "\n\n".join(map(summary_of, recipes))
 
 
 def one_round(output: Path) -> str:
-    return summary_of(captions_recipe(output / "one-round", generate={"max_sentences": 30_000}))
+    return over_three_seeds(output / "one-round", 30_000)
 
 
 def without_dev(output: Path) -> str:
     """The starting model was trained on this bitext, so pairs held out of it would flatter that model."""
-    return summary_of(captions_recipe(output / "without-dev", {"dev": []}, generate={"max_sentences": 30_000}))
+    return over_three_seeds(output / "without-dev", 30_000, dev=[])
+
+
+def monolingual_alone(output: Path) -> str:
+    return over_three_seeds(output / "alone-30000", 30_000, dev=[], bitext=[])
+
+
+def little_monolingual_alone(output: Path) -> str:
+    return over_three_seeds(output / "alone-1500", 1_500, dev=[], bitext=[])
 
 
 def human_server(output: Path) -> str:
