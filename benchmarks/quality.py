@@ -36,14 +36,13 @@ def summary_of(recipe: bt_hf.Recipe) -> str:
     return display.summary(bt_hf.run(recipe))
 
 
-def defaults(output: Path, control: bool = False) -> str:
+def defaults(output: Path) -> str:
     both = {language: captions(f"mono.{language}.gz") for language in ("de", "en")}
-    return summary_of(captions_recipe(output / "defaults", {"monolingual": both}, rounds=2, control=control))
+    return summary_of(captions_recipe(output / "defaults", {"monolingual": both}, rounds=2))
 
 
 def control(output: Path) -> str:
-    """Apart from `defaults`, whose stages it reuses, so that the time of that one is the rounds' alone."""
-    return defaults(output, control=True)
+    return summary_of(captions_recipe(output / "one-round", generate={"max_sentences": 30_000}, control=True))
 
 
 def written(folder: Path, texts: dict[str, Sequence[str]]) -> Path:

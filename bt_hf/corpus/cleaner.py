@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +11,7 @@ from bt_hf.corpus.duplicates import HASH, row_hashes
 from bt_hf.corpus.held_out import HeldOut
 from bt_hf.corpus.reading import DROP_REASON, ROW_ID
 from bt_hf.corpus.rules import Side, TooLong, are_copies, differ_in_length
-from bt_hf.corpus.sentences import split_sentences
+from bt_hf.corpus.sentences import split_paragraphs
 from bt_hf.recipe.sources import CleanSettings
 
 
@@ -29,7 +28,7 @@ class Cleaner:
         Duplicates need the whole text, so the rows only get the hashes by which `drop_rows` finds them.
         """
         settings = self.settings
-        columns, from_row, from_held_out_line = self._split([rows[name].to_pylist() for name in self.languages])
+        columns, from_row, from_held_out_line = self._split(rows)
         sides = [Side(language, texts) for language, texts in zip(self.languages, columns, strict=True)]
         found_in_reading = rows[DROP_REASON].take(from_row)
         reasons = found_in_reading.to_numpy(zero_copy_only=False).copy()
@@ -61,14 +60,14 @@ class Cleaner:
             {ROW_ID: rows[ROW_ID].take(from_row), **texts, DROP_REASON: pa.array(reasons, pa.string()), **hashes}
         )
 
-    def _split(self, columns: list[list[str]]) -> tuple[list[list[str]], np.ndarray, np.ndarray]:
+    def _split(self, rows: pa.Table | pa.RecordBatch) -> tuple[list[list[str]], np.ndarray, np.ndarray]:
         """Monolingual lines as sentences, with the row that each came from, and whether that line is held out."""
-        lines, language = columns[0], self.languages[0]
-        rows, held_out = np.arange(len(lines)), np.zeros(len(lines), bool)
-        if len(columns) > 1 or not self.settings.split_sentences:
-            return columns, rows, held_out
-        sentences = [split_sentences(line, language) for line in lines]
-        sizes = np.fromiter(map(len, sentences), np.int64)
-        paragraphs = np.flatnonzero(sizes > 1).tolist()
-        held_out[paragraphs] = self.held_out.holds([lines[row] for row in paragraphs], language)
-        return [list(chain.from_iterable(sentences))], rows.repeat(sizes), held_out.repeat(sizes)
+        columns, language = [rows[name].to_pylist() for name in self.languages], self.languages[0]
+        sizes, held_out = np.ones(len(rows), np.int64), np.zeros(len(rows), bool)
+        splits = len(columns) == 1 and self.settings.split_sentences
+        if splits and (paragraphs := split_paragraphs(rows[language], language)):
+            lines, numbers = columns[0], list(paragraphs)
+            sizes[numbers] = list(map(len, paragraphs.values()))
+            held_out[numbers] = self.held_out.holds([lines[row] for row in numbers], language)
+            columns = [[sentence for row, line in enumerate(lines) for sentence in paragraphs.get(row, (line,))]]
+        return columns, np.arange(len(rows)).repeat(sizes), held_out.repeat(sizes)
