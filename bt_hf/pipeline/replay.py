@@ -1,7 +1,7 @@
 """Replay with no data: pairs that remind a model in training of what it knew at the start.
 
 The backward model turns random pieces into sentences of the kind that it was trained on, and the starting model
-translates them.
+translates them. The loss then holds the model in training to its earlier probabilities along those translations.
 """
 
 import logging

@@ -82,7 +82,7 @@ def drift_in_words(drift: Drift | None) -> str:
     if not drift:
         return "Its drift outside the domain was not measured: that takes an encoder-decoder backward model."
     return (
-        f"Outside this run's text, its translations agree with the starting model's to {drift.bleu:.0f} "
+        f"Outside this run's text, the model's translations agree with its start's to {drift.bleu:.0f} "
         f"BLEU, where 100 is no change. That is measured on {drift.lines} sentences that the backward model made up "
         "from random pieces. It shows how far the model moved, and not whether for better or worse."
     )
