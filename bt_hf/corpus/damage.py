@@ -63,6 +63,8 @@ def refuse_damaged(sample: Sequence[Row], languages: Sequence[str], name: str) -
 
 def _is_key(candidate: str, translations: Sequence[str]) -> bool:
     """A key is translated by words, while a number or a name such as "macOS" stands in its translation too."""
+    if "_" in candidate and any("_" in text for text in translations):  # GTK marks a shortcut so: "Pre_view"
+        return False
     return not find_spans(candidate) and all(
         text and candidate.lower() not in text.lower() and not re.match(_NUMBER_OR_KEY, text) for text in translations
     )

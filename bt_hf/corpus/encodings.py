@@ -31,7 +31,10 @@ _NOT_TEXT = {
     rb"PAR1\x15": "a Parquet file. End its name in .parquet.",
     rb"SQLite format 3\x00": "a database, as Trados's memories are. Export it as TMX or TSV.",
     rb"\xde\x12\x04\x95": "a compiled gettext catalogue. Give its PO file, or make one with `msgunfmt`.",
-    rb"\x89PNG|\xff\xd8\xff": "an image.",
+    rb"ARROW1\x00|\xff{4}..\x00\x00": "an Arrow or Feather file. Save the table as Parquet.",
+    rb"\x80[\x02-\x05]|\x93NUMPY": "a Python pickle or a NumPy array. Save its text as TSV or Parquet.",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*": "an image.",
+    rb"ID3[\x02-\x04]|OggS\x00|(?s:RIFF.{4}WAVE|\x00{3}.ftyp)": "a sound or video file.",
 }
 
 

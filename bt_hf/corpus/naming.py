@@ -15,7 +15,8 @@ _CODE = r"(?P<code>[a-z]{2,12}(?:[-_][a-z0-9]{2,8})*?)"
 _ENDING = rf"(?:\.txt|\.sgml?)?(?:{'|'.join(map(re.escape, DECOMPRESSORS))})?"
 AFTER_PREFIX = re.compile(rf"{_ROLE}[._-]{_CODE}{_ENDING}", re.IGNORECASE)
 PREFIXED = re.compile(rf"(?P<prefix>.+?){_ROLE}\.{_CODE}{_ENDING}", re.IGNORECASE)
-_OTHER_NAMES = re.compile(rf"(?P<prefix>|.+[_-]){_CODE}{_ENDING}", re.IGNORECASE)  # de.txt, train_de.txt
+_WORD_START = re.compile(r"^|(?<=[ _-])")
+_LAST_WORDS = re.compile(rf"{_CODE}{_ENDING}", re.IGNORECASE)
 
 
 class Name(NamedTuple):
@@ -40,8 +41,12 @@ def is_companion(path: PurePath, rests: Container[PurePath]) -> bool:
 
 
 def _guesses(path: PurePath) -> list[tuple[str, PurePath]]:
-    matches = (pattern.fullmatch(path.name) for pattern in (PREFIXED, _OTHER_NAMES))
-    in_name = [(match["code"], path.parent / f"{match['prefix']}*") for match in matches if match]
+    names = [(match["code"], match["prefix"])] if (match := PREFIXED.fullmatch(path.name)) else []
+    # A code may start at any word, and have several: de.txt, train_de.txt, train_pt_BR.txt.
+    for word in _WORD_START.finditer(path.name):
+        if match := _LAST_WORDS.fullmatch(path.name, word.start()):
+            names.append((match["code"], path.name[: word.start()]))
+    in_name = [(code, path.parent / f"{prefix}*") for code, prefix in names]
     return [*in_name, (path.parent.name, path.parent.parent / "*" / path.name)]
 
 

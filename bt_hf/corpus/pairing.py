@@ -17,20 +17,23 @@ def paired(sources: Sequence[Source], languages: Sequence[str]) -> list[Source]:
     found: list[Source] = []
     is_waiting = False  # whether the last source found lacks its translation
     for source in sources:
-        is_half = _holds_one_language(source, languages)
+        is_half = _holds_one_language(source, languages, is_waiting)
         found.append(_join(found.pop(), source, languages) if is_half and is_waiting else source)
         is_waiting = is_half and not is_waiting
     return found
 
 
-def _holds_one_language(source: Source, languages: Sequence[str]) -> bool:
+def _holds_one_language(source: Source, languages: Sequence[str], follows_half: bool) -> bool:
     file = File(Path(source.path).expanduser(), source)
     if isinstance(source, ParallelFiles) or file.is_pipe or not file.holds_lines:
         return False
     try:
         next(read_part((file,), languages), None)
-    except CorpusError as error:  # any other is raised again when the source is read
-        return isinstance(error, OneLanguageError)
+    except OneLanguageError:
+        return True
+    except CorpusError:  # it is raised again when the source is read, unless the half before it fails first
+        if follows_half:
+            raise
     return False
 
 

@@ -18,6 +18,8 @@ LAYOUTS = {
         "LICENSE": "Free",
     },
     "names": {"english.txt": "dog\ncat", "german.txt": "Hund\nKatze", "logo.png": "", "__MACOSX/._german.txt": "?"},
+    "endings": {"train_en.txt": "dog\ncat", "train_de.txt": "Hund\nKatze", "train_fr.txt": "?"},
+    "words": {"A EN.txt": "dog", "A DE.txt": "Hund", "my_pets_en_GB.txt": "cat", "my_pets_de_AT.txt": "Katze"},
     "folders": {"en/a.txt": "dog", "en/b.txt": "cat", "de/a.txt": "Hund", "de/b.txt": "Katze"},
     "formats": {"a.csv": "en,de\ndog,Hund", "more/b.jsonl": '{"en": "cat", "de": "Katze"}'},
     "splits": {"train.en": "dog\ncat", "train.de": "Hund\nKatze", "train.fr": "?", "test.en": "a", "test.de": "b"},
@@ -85,3 +87,9 @@ def test_parallel_files_can_be_named_one_by_one(write, pairs):
     assert fingerprint(sources(first, second), ["en", "de"]) != key
     with pytest.raises(CorpusError, match="has 4 lines but"):
         read_whole(sources(first, second), ["en", "de"])
+
+
+def test_a_fault_in_the_second_file_is_blamed_on_it(write):
+    paths = write("a.txt", "The door"), write("b.txt", "Die Tür".encode("cp1252"))
+    with pytest.raises(CorpusError, match=r"b\.txt, line 1 is not utf-8"):
+        read_whole(sources(*paths), ["en", "de"])

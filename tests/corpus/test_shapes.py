@@ -64,6 +64,13 @@ def test_the_user_can_vouch_for_a_file(cases, rows):
         (b"\n<!doctype HTML>\n<p>Hallo</p>", "HTML page"),
         (b"<h1>Hilfe</h1>\n<p>Hallo</p>\n<p class='a'>Welt</p>", "HTML"),
         (b"WEBVTT\n\n00:01.000 --> 00:02.000\nHallo", "subtitles"),
+        (b"[00:00.000 --> 00:02.000]  Hallo", "subtitles"),
+        (b"[00:12.50]Hallo", "subtitles"),
+        (b"{0}{25}Hallo", "subtitles"),
+        (b"<!-- saved from url=(0014)about:internet -->\n<html>\nHallo", "HTML page"),
+        (b"ARROW1\0\0\xff\xff\xff\xff", "Feather"),
+        (b"\x80\x04\x95\0\0", "pickle"),
+        (b"ID3\3\0\0\xff\xfb", "sound"),
         (b"1;Ein Hund\n2;Die Katze\n3;Das Pferd", "format: csv"),
         (b"Er kam , sah und ging .\nSie blieb .\nEs regnet .", "tokenized"),
     ],
@@ -90,10 +97,23 @@ def test_lines_of_one_length_with_no_stops_are_not_wrapped(pairs, write, rows):
     assert len(rows(write("a.txt", [german.rstrip(".") for _, german in pairs]), "de")) == len(pairs)
 
 
-@pytest.mark.parametrize("numbered", ["{}. {}", "{}) {}", "{} {}", "   {}\t{}", "{}|{}", "s{}\t{}"])
+@pytest.mark.parametrize(
+    "numbered",
+    ["{}. {}", "{}) {}", "{} {}", "   {}\t{}", "{}|{}", "s{}\t{}", "[{}] {}", "({}) {}", "{} - {}", "{}.{}", "{}、{}"],
+)
 def test_line_numbers_are_removed(numbered, pairs, write, rows):
     lines = [numbered.format(number, german) for number, (_, german) in enumerate(pairs, 8)]
     assert rows(write("a.txt", lines), "de") == [pair[1:] for pair in pairs]
+
+
+def test_a_numbered_line_may_start_with_a_number(write, rows):
+    lines = ["1. Ein Hund", "2. 20 Katzen", "3. Das Pferd"]
+    assert rows(write("a.txt", lines), "de") == [("Ein Hund",), ("20 Katzen",), ("Das Pferd",)]
+
+
+def test_json_strings_are_told_from_quoted_speech(write, rows):
+    assert rows(write("a.txt", [r'"Die T\u00fcr"', '"Ja"']), "de") == [("Die Tür",), ("Ja",)]
+    assert rows(write("b.txt", ['"Die Tür"', '"Ja"']), "de") == [('"Die Tür"',), ('"Ja"',)]
 
 
 def test_a_title_or_a_stray_tab_does_not_hide_the_numbers(pairs, write, rows):
@@ -141,6 +161,7 @@ def test_single_damaged_rows_are_marked(write):
         ("The ball is round.", "Der Fuß@@ ball ist rund."): "tokenized",
         ("menu.file.open", "Öffnen"): "message key",
         ("A girl", "Ein M\ufffddchen"): "characters were lost",
+        ("Op_en", "Ö_ffnen"): None,
         ("macOS", "Für macOS"): None,
         ("example.org", "Unsere Seite"): None,
         ("e.g.", "z.B."): None,

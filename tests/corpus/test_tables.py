@@ -76,6 +76,13 @@ def test_quotes_in_tsv_are_text_unless_a_spreadsheet_added_them(write, rows):
     assert rows(write("excel.tsv", saved)) == [('Say "hi"', "Sag hallo"), ("two lines", "zwei Zeilen")]
 
 
+def test_the_quotes_that_excel_puts_around_commas_are_removed(write, rows):
+    saved = [('"Yes, sir"', '"Ja, Herr"'), ("I know it is", '"Ich weiß, dass es so ist"')]
+    assert rows(write("excel.txt", saved)) == [("Yes, sir", "Ja, Herr"), ("I know it is", "Ich weiß, dass es so ist")]
+    speech = [*saved, ("No, sir", "Nein, Herr")]
+    assert rows(write("speech.txt", speech)) == speech
+
+
 def test_columns_can_be_chosen(write, rows):
     path = write("a.tsv", "7\tHund\tdog\n8\tKatze\tcat\n")
     assert rows(path, columns={"en": 3, "de": 2}) == [("dog", "Hund"), ("cat", "Katze")]

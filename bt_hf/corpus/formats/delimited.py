@@ -15,6 +15,7 @@ from bt_hf.errors import CorpusError
 SAMPLE_LINES = table.SAMPLE_ROWS
 _TABBED_SHARE = 0.2  # fewer tabs than this are strays in a text of one language
 _SEPARATORS = "\t;,|"  # on a tie, the one that is rarer in prose
+_MIN_WRAPPED_CELLS = 3  # fewer may be quoted speech
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
 _CODE_FENCE = re.compile(r"```\w*")
 _QUOTED = r'"(?:[^"]|"")*+"'
@@ -81,7 +82,14 @@ def is_spreadsheet_tsv(sample: list[str]) -> bool:
     all_quoted = len(filled) > 2 and "\t" in text and all(line[0] == line[-1] == '"' for line in filled)
     is_ragged = len({line.count("\t") for line in filled}) > 1
     holds_breaks = any("\n" in cell or "\t" in cell for cell in _QUOTED_CELL.findall(text))
-    return all_quoted or (is_ragged and holds_breaks)
+    return all_quoted or (is_ragged and holds_breaks) or any(_wraps_cells_with(mark, text) for mark in ",;")
+
+
+def _wraps_cells_with(mark: str, text: str) -> bool:
+    """Excel wraps every cell that holds its locale's list separator, even where tabs part the cells."""
+    wrapped = [cell for cell in _QUOTED_CELL.findall(text) if '"' not in cell[1:-1]]
+    is_always_wrapped = mark not in _QUOTED_CELL.sub("", text)
+    return len(wrapped) >= _MIN_WRAPPED_CELLS and is_always_wrapped and all(mark in cell for cell in wrapped)
 
 
 def _bare_rows(lines: Iterable[str], separator: str, file: File) -> Iterator[table.NumberedCells]:

@@ -12,6 +12,8 @@ from bt_hf.errors import CorpusError
 
 _MAX_OBJECT = 16_000_000  # characters
 _START = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[(?:\n\s*"|"[^"\n]*", ?")')
+_STRING = re.compile(r'\s*"(?:[^"\\]|\\.)*+"\s*')
+_ESCAPE = re.compile(r'\\(?:u[0-9A-Fa-f]{4}|")')
 _GAP = re.compile(r"[\s\ufeff]*")  # files joined by `cat` keep their marks
 _GAP_IN_ARRAY = re.compile(r"\s*,?\s*")
 # Numbers stay as they were written: a text of 1.50 is not 1.5.
@@ -19,7 +21,10 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 
 
 def is_json(lines: Sequence[str]) -> bool:
-    return bool(_START.match("\n".join(line[:200] for line in lines)))
+    if _START.match("\n".join(line[:200] for line in lines)):
+        return True
+    # Only their escapes tell strings from lines of quoted speech.
+    return all(_STRING.fullmatch(line) for line in lines if line.strip()) and any(map(_ESCAPE.search, lines))
 
 
 def read(file: File, languages: Sequence[str]) -> Iterator[Row]:
@@ -36,8 +41,8 @@ def _objects(scanner: "_Scanner") -> Iterator[records.Record]:
             yield scanner.record()
             continue
         scanner.position += 1
-        while (start := scanner.skip(_GAP_IN_ARRAY)) != "]":
-            yield {"text": scanner.value()} if start == '"' else scanner.record()
+        while scanner.skip(_GAP_IN_ARRAY) != "]":
+            yield scanner.record()
         scanner.position += 1
 
 
@@ -56,6 +61,8 @@ class _Scanner:
                 return self._text[self.position : self.position + 1]
 
     def record(self) -> records.Record:
+        if self._text.startswith('"', self.position):
+            return {"text": self.value()}
         if not self._text.startswith("{", self.position):
             raise self._error("another kind of value" if self.position < len(self._text) else "the array never ends")
         return self.value()

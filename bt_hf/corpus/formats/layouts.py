@@ -17,7 +17,10 @@ _FIRST_LINES = {
     r"version https://git-lfs\.": "a Git LFS pointer. Fetch the file itself with `git lfs pull`.",
 }
 _BLOCK_TAG = re.compile(r"\s*</?(?:p|div|h\d|[uo]l|li|table|t[dhr]|section|article|meta|script)[\s>]", re.IGNORECASE)
-_CUE_TIMES = re.compile(r"\s*\d\d?:\d\d(?::\d\d)?[,.]\d{1,3}(?: ?--> ?|,)\d\d?:\d\d")
+_COMMENT = re.compile(r"\s*<!--.*-->\s*$")
+_TIME = r"\d\d?:\d\d(?::\d\d)?[,.]\d{1,3}"
+# SRT, WebVTT, SBV and Whisper give two times, LRC gives one, and MicroDVD two frames.
+_CUE_TIMES = re.compile(rf"\s*(?:\[?{_TIME}(?: ?--> ?|,)\d\d?:\d\d|\[{_TIME}\]|\{{\d+\}}\{{\d\d+\}})")
 _CUE_SHARE = 0.15
 
 _STOP = rf"[.!?…{FULL_STOPS}]"
@@ -30,7 +33,7 @@ _MIN_STOPS_WITHOUT_CAPITALS = 8
 
 
 def refuse_documents(sample: Sequence[str], name: str) -> None:
-    lines = [line for line in sample if line.strip()]
+    lines = [line for line in sample if line.strip() and not _COMMENT.match(line)]
     for pattern, description in _FIRST_LINES.items():
         if lines and re.match(pattern, lines[0].lstrip(), re.IGNORECASE):
             raise CorpusError(f"{name} is not plain text, but {description} {_WAY_OUT}")

@@ -11,7 +11,16 @@ from bt_hf.corpus.formats import delimited, jsonl
 from bt_hf.corpus.formats.layouts import refuse_documents, refuse_wrapped
 from bt_hf.errors import CorpusError
 
-_NUMBER = re.compile(r" *(\d{1,9})(?:[.):]?\t|[.):|]? +(?=\D)|[|;,](?=\D))")
+_NUMBER = re.compile(
+    r""" [ ]* [(\[（]? (\d{1,9}) (?:
+        [.):\]]?\t
+        | [ ][-–][ ]+
+        | [.):|\]][ ]+ (?!\d+\.[ ])  # "1. 5. 2020" is a date
+        | [ ]+ (?=\D)
+        | [|;,.)\]、．）] (?=\D)
+    )""",
+    re.VERBOSE,
+)
 _MIN_NUMBERED_LINES = 3
 _MOST = 0.7  # of the lines. The rest may be titles.
 
