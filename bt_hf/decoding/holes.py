@@ -16,6 +16,12 @@ _HOLE = "\ufffd"
 _WORD = re.compile(rf"(?:[^\W\d_]|{_HOLE})+")
 _SCORED_LETTERS = 6
 _MOST_HOLES = 4
+# A vocabulary with French may lack these in both cases, so they cannot be scored. Their place in a word shows them.
+_FRENCH_LETTERS = {
+    "œ": re.compile(rf"(?<![aeiouy]){_HOLE}(?=u[dfrvx]|u$|il)"),  # cœur, œuvre, œil
+    "ë": re.compile(rf"(?<=[ao]){_HOLE}(?=ls?$)|(?<=gu){_HOLE}(?=s?$)"),  # Noël, aiguë
+    "ï": re.compile(rf"^[a-zé]*[aou]{_HOLE}(?![aiouy])"),  # naïf, but no name, such as Erdoğan
+}
 
 
 class HoleFiller:
@@ -34,6 +40,9 @@ class HoleFiller:
         return re.sub(" +", " ", text)
 
     def _likeliest(self, source: list[int], before: str, word: str) -> str:
+        for letter, place in _FRENCH_LETTERS.items():
+            if place.search(word) and self._tokenizer.can_write("ê") and not self._tokenizer.can_write(letter):
+                return word.replace(_HOLE, letter)
         is_capital = bool(self._lacking_capitals) and (word[0] == _HOLE or (word.isupper() and len(word) > 2))
         letters = self._lacking_capitals if is_capital else self._letters
         small = word[0] + word[1:].lower()

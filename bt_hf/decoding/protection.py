@@ -1,11 +1,12 @@
 """Translating sentences so that what the model cannot read, or must not translate, comes out as it went in."""
 
+import html
 from collections import Counter
 from collections.abc import Callable
 
 import regex
 
-from bt_hf.corpus.spans import may_hold_spans
+from bt_hf.corpus.spans import find_spans, may_hold_spans
 from bt_hf.decoding.decoder import Search
 from bt_hf.decoding.masking import LETTER, MaskedSentence
 from bt_hf.decoding.translator import OnProgress, Translation, Translator
@@ -13,15 +14,17 @@ from bt_hf.decoding.unreadable import Unreadable
 from bt_hf.files import derived_seed
 
 _CURRENCY = regex.compile(r"\p{Sc}")
+_ENTITY = regex.compile(r"(?<=(\p{L})?)&#?\w{2,8};(?=(\p{L})?)")
 
 
 def translate_protected(
     translator: Translator, sentences: list[str], search: Search, seed: int, on_progress: OnProgress | None = None
 ) -> list[Translation]:
     """Each call to the translator depends only on the text and on earlier results, so all ranks make the same."""
-    found = _translate_masked(translator, dict(enumerate(sentences)), translator.would_lose, search, seed, on_progress)
+    texts = dict(enumerate(map(_with_whole_words, sentences)))
+    found = _translate_masked(translator, texts, translator.would_lose, search, seed, on_progress)
     # "35 pounds" is a translation of £35, and "35 €" is not.
-    swapped = {row: sentences[row] for row in found if _swaps_currency(sentences[row], found[row].text)}
+    swapped = {row: texts[row] for row in found if _swaps_currency(texts[row], found[row].text)}
 
     def is_kept(character: str) -> bool:
         return bool(_CURRENCY.match(character)) or translator.would_lose(character)
@@ -65,6 +68,20 @@ def _translated(
 ) -> dict[int, Translation]:
     translations = translator.translate(list(texts.values()), search, seed, on_progress) if texts else []
     return dict(zip(texts, translations, strict=True))
+
+
+def _with_whole_words(sentence: str) -> str:
+    """An entity that is part of a word, as in "don&apos;t" or "caf&eacute;", is read as its character."""
+    if "&" not in sentence:
+        return sentence
+    entities = {span.start for span in find_spans(sentence) if span.kind == "entity"}  # not those in an address
+
+    def spelled(match: "regex.Match[str]") -> str:
+        character, neighbours = html.unescape(match[0]), match.groups()
+        is_in_word = any(neighbours) if character.isalpha() else all(neighbours) and character in "'’\u00ad"
+        return character if is_in_word and match.start() in entities else match[0]
+
+    return _ENTITY.sub(spelled, sentence)
 
 
 def _swaps_currency(source: str, translation: str) -> bool:

@@ -17,19 +17,26 @@ SPANS = {
         "<0>",
         "<!-- note -->",
         "<img src=a />",
+        *['<button @click="go" :id="a">', '<input type="text" any>', "<span data-foo>", '<a download="a" data-b="c">'],
+        *["<A {...props} on={() => go()} />", r"<a href=\"x\">", "<!-- <b>old</b> -->", "<!DOCTYPE html>"],
+        '<?xml version="1.0"?>',
     ],
     "placeholder": [
         *["%s", "%d", "%1$s", "%(total)s", "%-5.2f", "%lld", "%@", "%{count}", "\\n"],
         *["{name}", "{0}", "{}", "{0:.2f}", "{{user.firstName}}", "{{ a | b }}", "${HOME}", "{% if a %}"],
+        *["%%", "%,d", "%1$,.2f", "%1$tY", "%S", "%Y", "%(user name)s", "%username%", "{first name}"],
+        *["$HOME", "$user_name", "$(pwd)", "<%= name %>", "<?php echo $a->b ?>"],
     ],
     "entity": ["&amp;", "&#160;"],
     "address": [
         *["https://example.org/a_b?x=1&y=2", "www.Example.de", "https://de.wikipedia.org/wiki/Köln_(Stadt)"],
-        *["first.last+tag@example.co.uk", "example.org/help", "@someone"],
+        *["first.last+tag@example.co.uk", "example.org/help", "@someone", "example.de"],
+        "https://example.org/{id}/edit",
     ],
     "path": [
         *[r"C:\Users\Public\report.txt", r"C:\Program Files (x86)\App\a.exe", r"\\server\share", "/usr/local/bin"],
-        *["~/.config/app", "../a", "src/main.py", "report.final.pdf"],
+        *["~/.config/app", "../a", "src/main.py", "report.final.pdf", "README.md", "/Users/anna"],
+        *[r"HKEY_LOCAL_MACHINE\Software\new", r"%AppData%\new"],
     ],
     "emoji": ["👍", "👍🏽", "👩‍👩‍👧", "🇩🇪", "❤️", "1️⃣", "🎂🎂"],
 }
@@ -49,19 +56,30 @@ def test_each_span_is_found_whole(context):
         "if a < b and c > d, or x<y and z>3, or p<0.05 and n>5",
         "and/or, km/h, 12/03/2014, he/she/they, Directive 2014/59/EU, yes / no",
         "AT&T; R&D costs $5, i.e. 4 € at Acme® etc.and so on",
+        "5%d'eau, 5 %-a, US$bn, $US 5, A$AP, 5%and%6",
     ],
 )
 def test_prose_holds_no_spans(text):
     assert find_spans(text) == []
 
 
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [("v1%s", ["%s"]), ("%d%%", ["%d", "%%"]), ("%sClick%s", ["%s", "%s"]), ("%Y-%m-%d", ["%Y", "%m", "%d"])],
+)
+def test_placeholders_that_touch_other_text(text, found):
+    assert [span.text for span in find_spans(text)] == found
+
+
 @settings(max_examples=300, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from([*"a1 .:/<>%{}@\\'", "www", "com", "©", "\ufe0f", "\u20e3", "py"])).map("".join))
+@given(st.lists(st.sampled_from([*"a1 .:/<>%${}@\\'", "www", "com", "©", "\ufe0f", "\u20e3", "py"])).map("".join))
 def test_the_screen_hides_no_span(text):
     assert [span.text for span in find_spans(text)] == [match[0] for match in spans._pattern().finditer(text)]
 
 
-@pytest.mark.parametrize("unit", ["a", "a.", "a-", "a/", "/a.", "<a ", '<a b="', "{", "%1", "a@", "C:\\a ", " ", "1,"])
+@pytest.mark.parametrize(
+    "unit", ["a", "a.", "a-", "a/", "/a.", "<a ", '<a b="', "{", "%1", "a@", "C:\\a ", " ", "1,", "<!--", "<a b={"]
+)
 def test_time_is_linear(unit):
     started = time.process_time()
     conflict("<a" + unit * 20_000, "1")

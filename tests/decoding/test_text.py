@@ -125,6 +125,8 @@ def test_plain_text_is_one_call_with_the_text_unchanged():
         ("en", r"Hello\nworld", "Hello X1 world", None),
         ("en", "The X1 is {name}.", "The X1 is Z1.", None),
         ("en", "中文龘中文", "中文X1中文", None),
+        ("en", "It&apos;s a caf&eacute; &amp; bar.", "It's a cafe X1 bar.", "It's a café &amp; bar."),
+        ("en", "See example.org/a?b&eta;c now.", "See X1 now.", None),
         ("en", "Ötzi slept.", "X1 slept.", None),
         ("de", "Das Öffnen klappt.", "Das öffnen klappt.", None),
         ("de", "Das ist scho\u0308n.", "Das ist schön.", None),
@@ -211,6 +213,14 @@ def test_t5_keeps_what_its_vocabulary_lacks(t5):
             outputs = [found.text for found in translate_lines(translator, list(expected), search)]
             for output, parts in zip(outputs, expected.values(), strict=True):
                 assert all(part in output for part in parts), output
+
+
+def test_t5_writes_the_french_letters_that_it_lacks_in_both_cases(shared):
+    expected = {"At the heart of the eye.": "cœur de l'œil", "The man eats corn.": "maïs", "Merry Christmas.": "Noël"}
+    model = resolve_model("google-t5/t5-small", "en", "fr")
+    with closing(Seq2SeqTranslator(Engines(model, Ranks()), "int8")) as translator:
+        for found, part in zip(translate_lines(translator, list(expected)), expected.values(), strict=True):
+            assert part in found.text
 
 
 def test_a_model_that_copies_no_stand_in_still_gives_every_span(shared):
