@@ -25,7 +25,8 @@ _PLAIN_PUNCTUATION = {
     **dict.fromkeys("¿¡", ""),
     "…": "...",
 }
-_CAPITALISE_NOUNS = ("de", "lb")
+_CAPITALS_OF_NOUNS = {"de": "ÄÖÜ", "lb": "ÄÉËÖÜ"}  # the languages in which every noun has one
+_ACRONYM_LENGTHS = range(2, 5)
 
 
 def is_lost(tokenizer: Tokenizer, character: str) -> bool:
@@ -80,22 +81,28 @@ class Unreadable:
         is_first = True
         for match in _WORD_OR_CHARACTER.finditer(sentence):
             if self.occurs_in(match[0]):
-                spellings = self._spellings(match[0], is_first)
+                spellings = self._spellings(match[0], is_first, sentence.isupper())
                 yield match, next((word for word in spellings if not any(map(self._would_lose, word))), None)
             is_first = is_first and not match[0].isalpha()
 
-    def _spellings(self, word: str, is_first: bool) -> Iterator[str]:
+    def _spellings(self, word: str, is_first: bool, is_all_capitals: bool) -> Iterator[str]:
         """Other ways to write an ordinary word, the most faithful first. A name or a sign has none."""
         yield (word := unicodedata.normalize("NFC", word))
         if word.isspace() or unicodedata.category(word[0]) in ("Cc", "Cf"):
             yield " " if word.isspace() else ""
         elif word in _PLAIN_PUNCTUATION:
             yield _PLAIN_PUNCTUATION[word]
-        elif word.islower() or unicodedata.bidirectional(word[0]) in (
-            "R",
-            "AL",
-        ):  # Hebrew and Arabic need no vowel marks
+        # Hebrew and Arabic need no vowel marks.
+        elif word.islower() or unicodedata.bidirectional(word[0]) in ("R", "AL"):
             yield "".join(_unaccented(letter) if self._would_lose(letter) else letter for letter in word)
-        # Here a capital does not show a name. English has no capitals of its own that a model could lack.
-        elif self._language in _CAPITALISE_NOUNS or (self._language != "en" and (is_first or word.isupper())):
+        elif not self._is_name(word, is_first, is_all_capitals):
             yield word.lower()
+
+    def _is_name(self, word: str, is_first: bool, is_all_capitals: bool) -> bool:
+        if self._language == "en":  # it has no capitals of its own that a model could lack
+            return True
+        if word.isupper():
+            return not is_all_capitals and len(word) in _ACRONYM_LENGTHS
+        if own_capitals := _CAPITALS_OF_NOUNS.get(self._language):
+            return not word[0].isascii() and word[0] not in own_capitals
+        return not is_first

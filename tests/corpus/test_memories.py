@@ -62,6 +62,7 @@ def test_xliff_1(write, rows):
         <body><group translate="no"><trans-unit><source>x</source><target>x</target></trans-unit></group>
         <trans-unit><source>Ein <g>Hund</g><x/></source><target>A <g>dog</g><ph>%s</ph></target></trans-unit>
         <trans-unit><source>Neu</source><target state="needs-translation">Neu</target></trans-unit>
+        <trans-unit><source>Hund</source><target state="x-machine-translated">Hound</target></trans-unit>
         <trans-unit><source>Offen</source><alt-trans><target>Guess</target></alt-trans></trans-unit>
         <trans-unit><source>Eins. Zwei.</source>
         <seg-source><mrk mtype="seg" mid="1">Eins.</mrk> <mrk mtype="seg" mid="2">Zwei.</mrk></seg-source>

@@ -129,6 +129,7 @@ def test_plain_text_is_one_call_with_the_text_unchanged():
         ("en", "See example.org/a?b&eta;c now.", "See X1 now.", None),
         ("en", "Ötzi slept.", "X1 slept.", None),
         ("de", "Das Öffnen klappt.", "Das öffnen klappt.", None),
+        ("de", "Die ÖBB und Ōno ÖFFNEN.", "Die X1 und X2 öffnen.", None),
         ("de", "Das ist scho\u0308n.", "Das ist schön.", None),
     ],
 )

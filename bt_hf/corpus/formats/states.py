@@ -20,6 +20,7 @@ def is_unfinished_1(unit: Element, target: Element) -> bool:
     return (
         state == "new"
         or state.startswith("needs-")
+        or any(word in state for word in ("rejected", "machine", "draft"))  # a tool's own, such as x-machine-translated
         or qualifier in _GUESSES
         or qualifier.startswith("rejected-")
         or unit.get(_MEMOQ_STATUS) in _MEMOQ_UNFINISHED
