@@ -9,3 +9,6 @@ data:
   bitext: demo/bitext
   dev: demo/dev
   test: {cooking: demo/test}
+control: true
+# For cooking alone. Without this, the model also keeps what it knew of other text, and the run takes longer.
+train: {specialist: true}
