@@ -111,7 +111,7 @@ def test_tensorboards_logs_outlive_training_and_hold_dev_scores(run, rerun):
 
 def test_a_tracker_that_is_not_installed_is_refused_before_any_work(toy, tmp_path):
     with pytest.raises(RecipeError, match="report_to.*pip install"):
-        bt_hf.run(toy.recipe(tmp_path), ["train.arguments.report_to=mlflow"])
+        bt_hf.run(toy.recipe(tmp_path), ["train.arguments.report_to=clearml"])
     assert not bt_hf.status(tmp_path / "run").stages
 
 

@@ -140,11 +140,10 @@ def test_indonesian_does_not_clash_with_the_id_column(toy, tmp_path):
 
 def test_the_vocabulary_grows_by_the_characters_of_the_training_text(toy, run, rerun, tmp_path, caplog):
     caplog.set_level(logging.INFO, "bt_hf")
-    for name in ("bitext", "dev"):
-        (tmp_path / f"{name}.xx").write_text("\n".join(toy.lines(f"{name}.xx")))
-        (tmp_path / f"{name}.yy").write_text("\n".join(toy.lines(f"{name}.yy")).replace("p", "ł"))
-    results = rerun("rounds=0", "control=true", f"data.bitext={tmp_path}/bitext", f"data.dev={tmp_path}/dev")
+    (tmp_path / "bitext.xx").write_text("\n".join(toy.lines("bitext.xx")))
+    (tmp_path / "bitext.yy").write_text("\n".join(toy.lines("bitext.yy")).replace("p", "ł"))
+    results = rerun("rounds=0", "control=true", f"data.bitext={tmp_path}/bitext", "data.dev=none")
     training = results.forward.trainings["control"]
     assert (training.new_characters, training.dropped) == (["ł"], {}) and ": ł" in caplog.text
     assert "added these characters to the vocabulary: ł" in (run / "model/README.md").read_text()
-    assert "ł" in (run / "translations/xx-yy/dev/control.txt").read_text()
+    assert "ł" in (run / "translations/xx-yy/toy/control.txt").read_text()

@@ -33,7 +33,8 @@ def test_every_method_trains_for_the_same_steps_and_beam_is_decoded_once(methods
     # Greedy and beam search find the same pairs here, and so share a training.
     assert (len(stages_made(methods, "Back-translating")), len(stages_made(methods, "Training"))) == (4, 7)
     assert len({variant.training.dropout for variant in methods.variants.values()}) == 1
-    assert len(stages_made(methods, "Tokenizing real")) == 1
+    vocabularies = {tuple(variant.training.new_characters) for variant in methods.variants.values()}
+    assert len(stages_made(methods, "Tokenizing real")) == len(vocabularies) <= 3  # sampling writes odd letters
     assert [variant.synthetic_pairs > 500 for variant in methods.variants.values()] == [False] + [True] * 7
 
     dev = methods.scores["dev"]
