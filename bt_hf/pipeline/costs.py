@@ -12,7 +12,7 @@ from bt_hf.training.plan import Plan
 
 _SIDE = 1024
 _TIMED_SECONDS = 0.2
-# For each parameter and token, at the rate of large matrices. Fitted to whole runs on two CPU cores.
+# For each parameter and token, at the rate of large matrices. Estimated from the benchmarks on two CPU cores.
 _TRAINING_OPERATIONS = 14
 _DECODING_OPERATIONS = 2.5  # in int8, for the encoder and for each hypothesis
 _FLOAT32_SLOWDOWN = 2

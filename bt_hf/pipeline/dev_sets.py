@@ -23,6 +23,7 @@ _SHARE, _MOST_ROWS, _FEWEST_ROWS = 0.1, 1_000, 10
 SMALLEST_TEXT = 95  # whose tenth rounds to the fewest rows
 # A start that scores this many times higher on the bitext than on other text has been trained on the bitext.
 _MEMORISED_RATIO = 1.25
+_RATIO_WITHOUT_BACKWARD = _MEMORISED_RATIO**2
 
 
 def held_out_size(rows: int) -> int:
@@ -78,7 +79,7 @@ def is_memorised(dev: Text, unseen: Text, forward: AnyModel, backward: AnyModel 
     """
     unseen_bleu = evaluator.bleu(forward, START, unseen, "round trip")
     dev_bleu = evaluator.bleu(forward, START, dev, DEV)
-    if dev_bleu <= _MEMORISED_RATIO ** (1 if backward else 2) * unseen_bleu:
+    if dev_bleu <= (_MEMORISED_RATIO if backward else _RATIO_WITHOUT_BACKWARD) * unseen_bleu:
         return False
     if backward:
         own_trip = round_trip(dev, DEV, backward, evaluator)

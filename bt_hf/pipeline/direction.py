@@ -46,9 +46,7 @@ class Direction:
         return START not in self.trainings
 
     def trainable(self, system: str) -> Model:
-        model = self.models[system]
-        assert isinstance(model, Model), "a prompted model is never trained"
-        return model
+        return as_trainable(self.models[system])
 
     def add(self, system: str, model: AnyModel, training: TrainingRecord | None = None) -> None:
         self.models[system] = model
@@ -63,3 +61,8 @@ class Direction:
             where = "the round trip" if self.evidence == "round trip" else "dev"
             figure = f"{score.value:.1f} {METRIC_NAMES[score.metric]}"
             log.info("  %s to %s, %s: %s on %s", self.source, self.target, system, figure, where)
+
+
+def as_trainable(model: AnyModel) -> Model:
+    assert isinstance(model, Model), "a prompted model is never trained"
+    return model

@@ -18,6 +18,7 @@ from bt_hf.models import Model
 from bt_hf.pipeline.back_translation import translation_step
 from bt_hf.pipeline.costs import Costs
 from bt_hf.pipeline.dev_sets import held_out_size
+from bt_hf.pipeline.direction import as_trainable
 from bt_hf.pipeline.evaluator import CHECKED_LINES
 from bt_hf.pipeline.inputs import is_dual
 from bt_hf.pipeline.rehearsal import RehearsalStore, Unfinished
@@ -84,7 +85,7 @@ class _Jobs:
     given: dict[str, AnyModel]
     trains_both: bool
     jobs: list[Job] = field(default_factory=list)
-    plans: list[Plan] = field(default_factory=list)  # of each training so far
+    trainings: int = 0  # among those jobs
 
     def of_run(self) -> list[Job]:
         recipe, starts = self.data.recipe, dict(self.given)
@@ -93,11 +94,12 @@ class _Jobs:
             if not can_translate(given := starts.get(role)):
                 assert not isinstance(given, PromptedModel)
                 starts[role], purpose = untrained(self.data, given, *directions[role])
-                self._train(START, _trainable(starts[role]), purpose, [])
-        forward, backward, rounds = _trainable(starts["forward"]), starts.get("backward"), []
-        for number in range(1, recipe.rounds + 1 if self.trains_both else min(recipe.rounds, 1) + 1):
+                self._train(START, as_trainable(starts[role]), purpose, [])
+        forward, backward, rounds = as_trainable(starts["forward"]), starts.get("backward"), []
+        last_round = recipe.rounds if self.trains_both else min(recipe.rounds, 1)
+        for number in range(1, last_round + 1):
             if backward and self.trains_both:
-                self._round(number, "backward", _trainable(backward), forward)
+                self._round(number, "backward", as_trainable(backward), forward)
             rounds.append(self._round(number, "forward", forward, backward))
         if recipe.control:
             self._train(CONTROL, forward, "control", [], rounds)
@@ -105,12 +107,12 @@ class _Jobs:
             text, title = self.data.monolingual[recipe.target], f"A round trip, {recipe.target} to {recipe.source}"
             lines = held_out_size(len(text)) + len(self.data.corpora.held_out.get(DEV, ()))
             self.jobs.append(self._translation(title, backward, text, lines, BEAM, in_float32=True))
-        systems = 1 + len(rounds) + recipe.control
-        self._score(forward, systems, self.data.corpora.held_out)
-        if backward:
-            sets = self.data.corpora.held_out
-            dev = {name: text for name, text in sets.items() if name not in recipe.data.test}
-            self._score(backward, *((1 + len(rounds), sets) if self.trains_both else (1, dev)))
+        sets = self.data.corpora.held_out
+        self._score(forward, 1 + len(rounds) + recipe.control, sets)
+        if backward and self.trains_both:
+            self._score(backward, 1 + len(rounds), sets)
+        elif backward:
+            self._score(backward, 1, {name: text for name, text in sets.items() if name not in recipe.data.test})
         return self.jobs
 
     @cached_property
@@ -189,17 +191,12 @@ class _Jobs:
             seconds = self.costs.training_seconds(start, plan)
             seconds += self.costs.decoding_seconds(start, decoded, beam_size=1, in_float32=True)
             self.jobs.append(Job(title, plan=plan, seconds=seconds, size=self.costs.training_bytes(start, plan)))
-        self.plans.append(plan)
+        self.trainings += 1
         return plan
 
     @property
     def _is_next_training_finished(self) -> bool:
-        return len(self.plans) < len(self.store.finished_trainings)
-
-
-def _trainable(model: AnyModel) -> Model:
-    assert isinstance(model, Model), "a prompted model is never trained"
-    return model
+        return self.trainings < len(self.store.finished_trainings)
 
 
 def _sample(text: Text, language: str) -> list[str]:
