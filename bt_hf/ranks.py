@@ -111,7 +111,19 @@ def join_ranks(trains: bool = True) -> Ranks:
             "interface that joins them, such as eth0. Gloo otherwise goes by the host name, which may be loopback."
         ) from error
     cores = max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
-    return Ranks(dist.get_rank(), count, cores, gpu)
+    ranks = Ranks(dist.get_rank(), count, cores, gpu)
+    if trains and gpu is not None:
+        require_own_gpus(ranks.gather(str(torch.cuda.get_device_properties(gpu).uuid)))
+    return ranks
+
+
+def require_own_gpus(gpu_of_each_rank: list[str]) -> None:
+    """NCCL would refuse only at the first training step, after all the back-translation."""
+    if (gpus := len(set(gpu_of_each_rank))) < len(gpu_of_each_rank):
+        raise RunError(
+            f"{len(gpu_of_each_rank)} ranks were launched, and each needs a GPU of its own, but they have {gpus}. "
+            f"Launch with `--num_processes {gpus}`. To train on the CPU, set CUDA_VISIBLE_DEVICES to nothing."
+        )
 
 
 def _alone(trains: bool) -> Ranks:

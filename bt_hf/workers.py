@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import chain, islice
@@ -101,7 +101,7 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
 
 def in_parallel(
     function: Callable[[Item], Result], items: Iterable[Item], cores: int, first_here: int = 0
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """`map`, in order and in bounded memory. The first items are done here, so a small job starts no worker."""
     rest = iter(items)
     yield from map(function, islice(rest, first_here if cores > 1 else None))
@@ -117,6 +117,15 @@ def in_parallel(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def in_threads(function: Callable[[Item], Result], items: Iterable[Item], count: int) -> Generator[Result, None, None]:
+    """`map`, in order, for a function that mostly waits for workers. On an error it does not wait for the others."""
+    threads = ThreadPoolExecutor(count)
+    try:
+        yield from threads.map(function, items)
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
 
 
 def serve() -> None:

@@ -11,6 +11,9 @@ from hypothesis import settings
 # The tests already run side by side, and convert many throwaway models.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("BT_HF_CORES", "1")
+# Most tests expect the CPU's exact results. `make gpu-check` sets this, for those in test_gpu.py.
+if not os.environ.get("BT_HF_TEST_GPU"):
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
 _ASSETS = tempfile.TemporaryDirectory(prefix="bt-hf-assets-")
 os.environ["HF_ASSETS_CACHE"] = _ASSETS.name
 

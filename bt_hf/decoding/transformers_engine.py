@@ -1,5 +1,6 @@
 """Decoding with transformers' `generate`, for every model and device that CTranslate2 cannot serve."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -22,6 +23,7 @@ class TransformersDecoder:
         # `generate` fills every setting that we leave unset from this one.
         self._network.generation_config = GenerationConfig()
         self._back_off = MemoryBackOff()
+        self._turn = threading.Lock()  # threads would share torch's random numbers, and the GPU's memory
 
     def decode(self, batches: Sequence[Batch], search: Search) -> Iterator[list[Hypothesis]]:
         return (self._back_off.run(partial(self._generate, search), batch) for batch in batches)
@@ -51,7 +53,7 @@ class TransformersDecoder:
         )
         start = torch.tensor([tokenizer.start] * len(batch.sources), device=device)
         running = RunningScores(len(start), start.shape[1] + batch.max_length, tokenizer.eos, device)
-        with torch.random.fork_rng(self._gpus):
+        with self._turn, torch.random.fork_rng(self._gpus):
             torch.manual_seed(batch.seed)
             output = self._network.generate(
                 **_encoder_inputs(batch.sources, tokenizer, device),

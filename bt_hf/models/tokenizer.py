@@ -23,7 +23,8 @@ def can_be_a_piece(character: str) -> bool:
 
 def on_one_line(text: str) -> str:
     """With single spaces. Typographic ones, such as the no-break space, stay."""
-    return _PLAIN_SPACES.sub(" ", text).strip()
+    needs_repair = "  " in text or not text.isprintable()  # far quicker than the search
+    return (_PLAIN_SPACES.sub(" ", text) if needs_repair else text).strip()
 
 
 class Tokenizer(ABC):

@@ -1,6 +1,7 @@
 """The tokenizer of every model but Marian, by way of transformers' own: T5, NLLB, M2M-100, mBART and the rest."""
 
 import re
+import threading
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ BORROWED_CODES = (
 _GROWING_CLASSES = ("T5", "Nllb", "M2M100", "MBart", "MBart50", "TokenizersBackend")
 _UNSTATED_MAX_LENGTH = 512
 _NOT_TEXT = re.compile(r"▁?<.+>")  # bytes, sentinels and MADLAD's codes
+_ENCODING = threading.Lock()  # a call may change the tokenizer's settings, which fails while another thread encodes
 
 
 class TransformersTokenizer(Tokenizer):
@@ -92,13 +94,10 @@ class TransformersTokenizer(Tokenizer):
     def encode_sources(self, texts: list[str]) -> list[list[int]]:
         if not texts:
             return []
-        encoded = self.pretrained(
-            texts,
-            add_special_tokens=False,
-            split_special_tokens=True,
-            return_attention_mask=False,
-            verbose=False,
-        )
+        with _ENCODING:
+            encoded = self.pretrained(
+                texts, add_special_tokens=False, split_special_tokens=True, return_attention_mask=False, verbose=False
+            )
         # A unigram model finds `</s>` among its own pieces even so.
         return [
             ids if self._controls.isdisjoint(ids) else [self.unk if i in self._controls else i for i in ids]
@@ -114,7 +113,8 @@ class TransformersTokenizer(Tokenizer):
         return [on_one_line(self.pretrained.decode(ids, clean_up_tokenization_spaces=False)) for ids in spelled]
 
     def target_subwords(self, text: str) -> list[str]:
-        return self.pretrained.tokenize(text)
+        with _ENCODING:
+            return self.pretrained.tokenize(text)
 
     @property
     def common_source_pieces(self) -> list[str]:

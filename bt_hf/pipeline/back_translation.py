@@ -1,6 +1,7 @@
 """The stages that give synthetic pairs: made by a backward model, or made earlier or elsewhere."""
 
 import logging
+import threading
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -33,6 +34,7 @@ from bt_hf.synthesis.search import search_of
 log = logging.getLogger(__name__)
 
 _FEWEST_KEPT = 0.1  # of the back-translations; what is left of fewer is a fluke of the filters
+_SHARDS_AT_ONCE = int(__import__("os").environ.get("X_AT_ONCE", 3))
 _TRIAL_LINES = 2_000  # of a long text, translated and filtered before the rest
 
 
@@ -77,6 +79,7 @@ def translate_text(
 ) -> Text:
     """Each row with its translation, `score` and `drop_reason`."""
     precision, step = _precision(store, text, model, settings), translation_step(title, model, search, settings, seed)
+    opening = threading.Lock()
     with ExitStack() as stack:
 
         @cache
@@ -88,9 +91,11 @@ def translate_text(
             return opened
 
         def translate(shard: Shard) -> pa.Table:
+            with opening:
+                opened = translator()
             rows = shard.read()
             lines, shard_seed = rows[model.source].to_pylist(), derived_seed(_search_seed(search, seed), shard.digest)
-            found = translate_lines(translator(), lines, search, shard_seed, store.advance)
+            found = translate_lines(opened, lines, search, shard_seed, store.advance)
             columns = {
                 ROW_ID: rows[ROW_ID],
                 model.source: rows[model.source],
@@ -98,9 +103,9 @@ def translate_text(
                 "score": pa.array([one.score for one in found], pa.float32()),
                 DROP_REASON: pa.array([one.fault for one in found], pa.string()),
             }
-            return pa.table(columns, metadata={"engine": translator().engine})
+            return pa.table(columns, metadata={"engine": opened.engine})
 
-        return store.map(step, text, translate)
+        return store.map(step, text, translate, threads=_SHARDS_AT_ONCE if isinstance(model, Model) else 1)
 
 
 def translation_step(title: str, model: AnyModel, search: Search, settings: GenerateSettings, seed: int) -> Step:

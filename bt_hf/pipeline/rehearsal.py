@@ -39,10 +39,12 @@ class RehearsalStore(Store):
             self.finished_trainings.add(folder)
         return super().long_stage(step, build)
 
-    def map(self, step: Step, text: Text, function: Callable[[Shard], pa.Table], in_workers: bool = False) -> Text:
+    def map(
+        self, step: Step, text: Text, function: Callable[[Shard], pa.Table], in_workers: bool = False, threads: int = 1
+    ) -> Text:
         if step.kind == "translate" and self.lines_to_translate(step, text):
             raise Unfinished
-        return super().map(step, text, function, in_workers)
+        return super().map(step, text, function, in_workers, threads)
 
     def lines_to_translate(self, step: Step, text: Text) -> int:
         folder = self.folder_of(step)

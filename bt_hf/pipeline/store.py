@@ -7,6 +7,7 @@ checked against its hash, and is done again if it is damaged. Text lives apart f
 import logging
 import time
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -33,7 +34,7 @@ from bt_hf.pipeline.results import Timing
 from bt_hf.pipeline.usage import Usage
 from bt_hf.progress import progress
 from bt_hf.ranks import Ranks
-from bt_hf.workers import in_parallel
+from bt_hf.workers import in_parallel, in_threads
 
 log = logging.getLogger(__name__)
 
@@ -116,10 +117,13 @@ class Store:
         self._stages[folder] = Stage(folder, record["result"], Text(tuple(map(self._shard, record["shards"]))))
         return self._stages[folder]
 
-    def map(self, step: Step, text: Text, function: Callable[[Shard], pa.Table], in_workers: bool = False) -> Text:
+    def map(
+        self, step: Step, text: Text, function: Callable[[Shard], pa.Table], in_workers: bool = False, threads: int = 1
+    ) -> Text:
         """Apply the function to each shard that lacks a result, on all ranks. `step.inputs` leaves the text out.
 
         `in_workers` also spreads the shards over a rank's cores, and needs a function that can be pickled.
+        With several `threads`, some shards are prepared and written while another waits for an engine.
         """
         folder, on_main = self.folder_of(step), self.ranks.on_main
         shards = {shard.digest: shard for shard in text.shards}
@@ -127,7 +131,7 @@ class Store:
         results = on_main(lambda: self._results(folder, shards, step))
         if missing := [shard for digest, shard in shards.items() if digest not in results]:
             started, begun = time.monotonic(), self._begin(step, folder, wanted=list(shards))
-            self._apply(step, function, missing, len(text), in_workers)
+            self._apply(step, function, missing, len(text), in_workers, threads)
             results = on_main(lambda: self._results(folder, shards, step))
             if len(results) < len(shards):
                 raise RunError(f"Work in {folder} vanished while it was being done. Run the same command again.")
@@ -139,8 +143,8 @@ class Store:
 
     def advance(self, rows: int) -> None:
         """For a slow function under `map`: show that it has done more rows of its shard."""
-        if self._bar is not None:
-            self._bar.update(rows * self.ranks.count)
+        if (bar := self._bar) is not None:
+            bar.update(rows * self.ranks.count)
 
     def shard_of(self, rows: pa.Table, origin: Origin) -> Shard:
         return write_shard(rows, self.root / SHARDS, origin)
@@ -168,16 +172,23 @@ class Store:
         return record
 
     def _apply(
-        self, step: Step, function: Callable[[Shard], pa.Table], missing: list[Shard], rows: int, in_workers: bool
+        self,
+        step: Step,
+        function: Callable[[Shard], pa.Table],
+        missing: list[Shard],
+        rows: int,
+        in_workers: bool,
+        threads: int,
     ) -> None:
         mine, rows_left = self.ranks.share(missing), len(Text(tuple(missing)))
         cores = self.ranks.cores if in_workers and rows_left > _ROWS_WITHOUT_WORKERS * self.ranks.count else 1
         work = partial(_store_result, function, self.folder_of(step))
         done = rows - rows_left
-        with progress(step.title.partition(" ")[0], rows, "lines", initial=done) as self._bar:
-            for shard, _ in zip(mine, in_parallel(work, mine, cores), strict=True):
+        finished = in_threads(work, mine, threads) if threads > 1 else in_parallel(work, mine, cores)
+        with progress(step.title.partition(" ")[0], rows, "lines", initial=done) as self._bar, closing(finished):
+            for shard, _ in zip(mine, finished, strict=True):
                 done = min(rows, done + shard.rows * self.ranks.count)
-                self._bar.update(done - self._bar.n)
+                self._bar.update(max(done - self._bar.n, 0))
         self._bar = None
         self.ranks.wait()
 

@@ -91,7 +91,7 @@ class Checks(TrainerCallback):
         self.bar.update()
         step = state.global_step
         if step % self.plan.check_every == 0 or step == self.plan.steps:
-            if not all(parameter.isfinite().all() for parameter in others["model"].parameters()):
+            if not torch.stack([parameter.isfinite().all() for parameter in others["model"].parameters()]).all():
                 raise diverged(step, self.plan.learning_rate)
             control.should_log = control.should_save = True
 

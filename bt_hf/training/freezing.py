@@ -32,4 +32,4 @@ def hold_start_row(network: Network, pad: int) -> None:
     """
     gradient = network.get_decoder().embed_tokens.weight.grad
     if network.config.model_type == "marian" and gradient is not None:
-        gradient[pad] = 0
+        gradient[pad].zero_()

@@ -21,6 +21,8 @@ from bt_hf.training.memory import CPU_PASS_TOKENS, largest_pass
 from bt_hf.training.mixing import Mix
 from bt_hf.training.plan import Plan
 
+_STEPS_UNWATCHED = 25
+
 
 class TranslationTrainer(Seq2SeqTrainer):
     def __init__(
@@ -59,7 +61,8 @@ class TranslationTrainer(Seq2SeqTrainer):
                     loss = self.compute_loss(model, batch) * batch["scale"]
                 self.accelerator.backward(loss)
             total += loss.detach()
-        if not total.isfinite():
+        # Reading the loss waits for a GPU, which then has nothing to do. A NaN stays in the weights until it is seen.
+        if (self.args.use_cpu or self.state.global_step % _STEPS_UNWATCHED == 0) and not total.isfinite():
             raise diverged(self.state.global_step + 1, self.plan.learning_rate)
         freezing.hold_start_row(self.model, self.collator.tokenizer.pad)
         if inputs["empty_source"]:
@@ -67,7 +70,11 @@ class TranslationTrainer(Seq2SeqTrainer):
         return total
 
     def compute_loss(self, model: torch.nn.Module, inputs: Pass) -> torch.Tensor:
-        tensors = {name: tensor.to(self.args.device) for name, tensor in inputs.items() if torch.is_tensor(tensor)}
+        tensors = {
+            name: tensor.to(self.args.device, non_blocking=True)
+            for name, tensor in inputs.items()
+            if torch.is_tensor(tensor)
+        }
         return summed_loss(model, self.model, inputs | tensors, self.plan.label_smoothing, self.dtype, self.start)
 
     def fit_passes_to_memory(self) -> int:
