@@ -78,7 +78,8 @@ def translate_text(
     store: Store, title: str, text: Text, model: AnyModel, search: Search, settings: GenerateSettings, seed: int
 ) -> Text:
     """Each row with its translation, `score` and `drop_reason`."""
-    precision, step = _precision(store, text, model, settings), translation_step(title, model, search, settings, seed)
+    precision = precision_for(store, text, model, settings)
+    step = translation_step(title, model, search, settings, seed)
     opening = threading.Lock()
     with ExitStack() as stack:
 
@@ -160,7 +161,7 @@ def _search_seed(search: Search, seed: int) -> int:
     return derived_seed(seed, "search") if search.is_random else 0
 
 
-def _precision(store: Store, text: Text, model: AnyModel, settings: GenerateSettings) -> Precision:
+def precision_for(store: Store, text: Text, model: AnyModel, settings: GenerateSettings) -> Precision:
     """Checked once for a model and kept, so that every rank, every launch and all added text decode alike."""
     if not settings.quantize or not isinstance(model, Model) or len(text) < CHECKED_SENTENCES:
         return "float32"

@@ -1,5 +1,9 @@
-"""Translating and scoring dev and test sets in one direction, in float32 and with a model's whole vocabulary."""
+"""Translating and scoring dev and test sets in one direction.
 
+Scores that are reported, or that choose between models, come from float32 and a model's whole vocabulary.
+"""
+
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +12,7 @@ import pyarrow as pa
 
 from bt_hf import corpus
 from bt_hf.corpus.shards import Text
-from bt_hf.decoding.decoder import BEAM, GREEDY, Search
+from bt_hf.decoding.decoder import BEAM, GREEDY, Precision, Search
 from bt_hf.decoding.lines import translate_set
 from bt_hf.decoding.opening import open_translator
 from bt_hf.decoding.resolving import AnyModel
@@ -16,7 +20,7 @@ from bt_hf.evaluation.comparison import points
 from bt_hf.evaluation.scores import BLEU, DevScore, reported_metrics
 from bt_hf.files import lines_in, remove, write_lines
 from bt_hf.models import Model
-from bt_hf.pipeline.back_translation import replies_folder
+from bt_hf.pipeline.back_translation import precision_for, replies_folder
 from bt_hf.pipeline.layout import REFERENCE_FILE, SOURCE_FILE, TRANSLATION_FILE
 from bt_hf.pipeline.results import DEV, GENERAL_DEV
 from bt_hf.pipeline.store import Step, Store
@@ -73,29 +77,39 @@ class Evaluator:
         translated = [(self.translate(model, system, text, name), text.table) for name, text in self.dev_sets.items()]
         return self._dev_score(translated)
 
-    def check(self, checkpoint: Model, scratch: Path) -> DevScore:
-        """A quick score during training: greedy, on part of dev, and with a conversion that is not kept."""
-        score = self._quick_score(checkpoint, scratch)
-        if self.start and GENERAL_DEV in self.sets:
-            if self.start.digest not in self._quick_scores:
-                self._quick_scores[self.start.digest] = self._quick_score(self.start, scratch)
-            return score.within(self.recipe.train.max_general_drop, self._quick_scores[self.start.digest])
-        return score
+    def checker(self, scratch: Path) -> Callable[[Model], DevScore]:
+        """A quick score for checkpoints: greedy, on part of dev, and in the precision that suits the start."""
+        precision: Precision = "float32"
+        if self.start:
+            precision = precision_for(self.store, self.sets[DEV], self.start, self.recipe.generate)
+
+        def check(checkpoint: Model) -> DevScore:
+            score = self._quick_score(checkpoint, precision, scratch)
+            if self.start and GENERAL_DEV in self.sets:
+                if self.start.digest not in self._quick_scores:
+                    self._quick_scores[self.start.digest] = self._quick_score(self.start, precision, scratch)
+                return score.within(self.recipe.train.max_general_drop, self._quick_scores[self.start.digest])
+            return score
+
+        return check
 
     @property
     def check_key(self) -> list[object]:
-        """All that decides what `check` returns."""
+        """All that decides what a check returns."""
         if not self.dev_sets:
             return []
         limit = [self.start.identity, self.recipe.train.max_general_drop] if self.start else []
         digests = [text.digest for text in self.dev_sets.values()]
-        return [digests, self.recipe.generate.engine, self.recipe.metric, limit if GENERAL_DEV in self.sets else []]
+        speed = self.recipe.generate.model_dump(include={"engine", "quantize"})
+        return [digests, speed, self.recipe.metric, limit if GENERAL_DEV in self.sets else []]
 
-    def _quick_score(self, model: Model, scratch: Path) -> DevScore:
-        ranks = self.store.ranks
+    def _quick_score(self, model: Model, precision: Precision, scratch: Path) -> DevScore:
+        ranks, engine = self.store.ranks, self.recipe.generate.engine
+        if engine == "auto" and ranks.gpu is not None:  # done before CTranslate2 would have converted and started
+            engine = "transformers"
         parts = [corpus.spread(text.table, CHECKED_LINES) for text in self.dev_sets.values()]
         ranks.on_main(lambda: remove(scratch))  # the last check's conversion, or half of one
-        with open_translator(model, ranks, self.recipe.generate.engine, cache=scratch) as translator:
+        with open_translator(model, ranks, engine, precision=precision, cache=scratch) as translator:
             translated = [(translate_set(translator, rows[self.source].to_pylist(), GREEDY), rows) for rows in parts]
         return self._dev_score(translated)
 

@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +51,7 @@ def fine_tune(
     plan = plan_for(examples.sizes)
 
     def build(folder: Path) -> dict[str, Any]:
-        evaluate = partial(evaluator.check, scratch=folder / WORK / _CONVERTED) if evaluator.dev_sets else None
+        evaluate = evaluator.checker(folder / WORK / _CONVERTED) if evaluator.dev_sets else None
         logs = store.root.parent / LOGS / f"{start.source}-{start.target}-{system.replace(' ', '-')}-{folder.name[-8:]}"
         return train(
             extended, examples, plan, seed, evaluate, Folders(folder / WORK, folder / _MODEL, logs), store.ranks
@@ -134,15 +133,18 @@ def _blended(evaluator: Evaluator, label: str, start: Model, trained: Model, giv
         ranks.on_main(lambda: save_network(blended(start, trained, weight), trained, folder))
         return trained.with_weights(folder)
 
-    def build(folder: Path) -> dict[str, Any]:
-        check = partial(evaluator.check, scratch=folder / WORK / _CONVERTED)
+    def weight_by_dev(work: Path) -> float:
+        check = evaluator.checker(work / _CONVERTED)
 
         def score_at(weight: float) -> DevScore:
-            score = check(save(weight, folder / WORK / _MODEL))
+            score = check(save(weight, work / _MODEL))
             log.info("  weight %.2f: dev %s %.1f", weight, METRIC_NAMES[score.metric], score.value)
             return score
 
-        weight = choose_weight(score_at, check(start), given_up) if evaluator.dev_sets else UNCHECKED_WEIGHT
+        return choose_weight(score_at, check(start), given_up)
+
+    def build(folder: Path) -> dict[str, Any]:
+        weight = weight_by_dev(folder / WORK) if evaluator.dev_sets else UNCHECKED_WEIGHT
         if weight < 1:
             save(weight, folder / _MODEL)
         return {"weight": weight}

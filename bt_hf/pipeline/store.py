@@ -55,7 +55,7 @@ _VERSIONS = {
     "characters": 1,
     "extend": 1,
     "tokenize": 1,
-    "train": 4,
+    "train": 5,
     "blend": 1,
     "score": 2,
     "richness": 2,

@@ -18,7 +18,7 @@ class TrainSettings(Settings):
     real_share: float | None = Field(None, ge=0, lt=1)
     real_finish: float | None = Field(None, ge=0, lt=1)
     check_every: int | None = Field(None, ge=1)
-    patience: int = Field(5, ge=0)
+    patience: int = Field(3, ge=0)
     average: int = Field(3, ge=1)
     specialist: bool = False
     max_general_drop: float = Field(1.0, ge=0)

@@ -9,6 +9,7 @@ from bt_hf.models.network import Network
 from bt_hf.training.batches import Pass
 
 _REPLAY_WEIGHT = 2  # keeps more than 1 does, without the time that more replayed pairs would take
+_LOGITS_AT_ONCE, _LOGITS_AT_ONCE_ON_GPU = 2**18, 2**27  # on a CPU, they then stay in the cache
 _INPUTS = ("input_ids", "attention_mask", "decoder_input_ids")
 
 
@@ -60,27 +61,30 @@ def _logits(wrapped: torch.nn.Module, network: Network, batch: Pass, dtype: torc
 class _CrossEntropy(torch.autograd.Function):
     """The first positions have smoothed `answers`, and the rest have `wanted` probabilities.
 
-    Its gradient is written out because autograd would make several more tensors the size of the logits.
+    The gradient is worked out with the loss, a few positions at a time, and takes the place of the logits.
+    Autograd would make several more tensors of their size.
     """
 
     @staticmethod
     def forward(ctx: Any, logits: Tensor, answers: Tensor, wanted: Tensor, weights: Tensor, smoothing: float) -> Tensor:
-        log_probabilities = logits.log_softmax(1, dtype=torch.float32)
-        own, replayed = log_probabilities.split([len(answers), len(wanted)])
+        ctx.gradient = logits.detach()
+        own, replayed = ctx.gradient.split([len(answers), len(wanted)])
+        size = max(1, (_LOGITS_AT_ONCE_ON_GPU if logits.is_cuda else _LOGITS_AT_ONCE) // len(weights))
         spread = weights * (smoothing / weights.sum())
-        right = own.gather(1, answers[:, None]).sum()
         # A sampled entry's log-probability includes the logarithm of its weight.
-        smoothed = (own.sum(0) - len(answers) * weights.log()) @ spread
-        ctx.save_for_backward(log_probabilities, answers, wanted, spread)
-        ctx.smoothing = smoothing
-        return -(1 - smoothing) * right - smoothed - _REPLAY_WEIGHT * (replayed.flatten() @ wanted.flatten())
+        loss = len(answers) * (weights.log() @ spread)
+        for part, right in zip(own.split(size), answers[:, None].split(size), strict=True):
+            log_probabilities = part.log_softmax(1, dtype=torch.float32)
+            loss -= (1 - smoothing) * log_probabilities.gather(1, right).sum() + log_probabilities.sum(0) @ spread
+            gradient = log_probabilities.exp_().sub_(spread)
+            part.copy_(gradient.scatter_(1, right, gradient.gather(1, right) - (1 - smoothing)))
+        for part, earlier in zip(replayed.split(size), wanted.split(size), strict=True):
+            log_probabilities = part.log_softmax(1, dtype=torch.float32)
+            loss -= _REPLAY_WEIGHT * (log_probabilities.flatten() @ earlier.flatten())
+            part.copy_(log_probabilities.exp_().sub_(earlier).mul_(_REPLAY_WEIGHT))
+        return loss
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, None, None, None, None]:
-        log_probabilities, answers, wanted, spread = ctx.saved_tensors
-        gradient = log_probabilities.exp_()
-        own, replayed = gradient.split([len(answers), len(wanted)])
-        own[torch.arange(len(answers), device=answers.device), answers] -= 1 - ctx.smoothing
-        torch.addcmul(-scale * spread, own, scale, out=own)
-        replayed.sub_(wanted).mul_(_REPLAY_WEIGHT * scale)
-        return gradient, None, None, None, None
+        gradient, ctx.gradient = ctx.gradient, None
+        return gradient.mul_(scale), None, None, None, None

@@ -15,7 +15,7 @@ Purpose = Literal["round", "control", "scratch", "new language"]
 Blend = Literal["none", "by dev", "by round trip"]
 
 _FEWEST_STEPS = 100
-_CHECKS = 10
+_CHECKS = 5
 
 # With more synthetic pairs than this for each real one, an even mix would mostly repeat the bitext.
 _MOST_UPSAMPLING = 4
