@@ -1,8 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+EXTRAS := dev
+ifneq ($(shell command -v nvidia-smi),)
+EXTRAS := dev,gpu
+endif
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint benchmark gpu-check
 
 demo: $(READY)
 	$(BIN)/accelerate launch --quiet --num_processes 1 --num_machines 1 --mixed_precision no --dynamo_backend no \
@@ -20,7 +24,10 @@ lint: $(READY)
 benchmark: $(READY)
 	$(BIN)/python -m benchmarks
 
+gpu-check: $(READY)
+	@$(BIN)/python -m benchmarks.gpu_check
+
 $(READY): requirements.txt constraints.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
 	touch $@

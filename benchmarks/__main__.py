@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-NAMES = ["generation", "decoding", "training", "round", "scale", "interfaces", "markup", "server"]
+NAMES = ["generation", "decoding", "training", "supply", "round", "scale", "interfaces", "markup", "server"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(

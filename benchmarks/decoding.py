@@ -1,6 +1,5 @@
 """Beam 5 at opus-mt-de-en's shape, 28 tokens in and out, against CTranslate2."""
 
-import sys
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import peers, shape
-from benchmarks.measuring import heading, measure, measure_call, returned, row
+from benchmarks.measuring import heading, measure_call, returned, row
 
 SENTENCES, LENGTH = 640, 28
 
@@ -45,17 +44,7 @@ def peer(converted: str) -> float:
 
 def main(folder: Path) -> None:
     model, converted = shape.save_model(folder / "model"), folder / "converted"
-    measure(
-        sys.executable,
-        "-m",
-        "ctranslate2.converters.transformers",
-        "--model",
-        model,
-        "--quantization",
-        "int8",
-        "--output_dir",
-        converted,
-    )
+    measure_call(peers.convert, model, converted)
     theirs = measure_call(peer, converted)
     heading("Tool", "Sentences a second", "Against the peer", "Peak MB")
     row("CTranslate2 int8", returned(theirs), "", theirs.megabytes)

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.measuring import BT_HF, heading, lines_of, measure, row, shared
-from benchmarks.round import recipe
+from benchmarks.round import cases, recipe
 
 SIZES = (10, 5_000)
 
@@ -17,7 +17,8 @@ def main(folder: Path) -> None:
             (folder / f"{size}.{code}").write_text(
                 "\n".join(lines_of(shared(f"data/captions/rest.{code}"))[:size]) + "\n"
             )
-    measure(*BT_HF, "run", recipe(folder, lines=100), "train.max_steps=1")  # also converts the model
+    small = recipe(folder, cases()["captions model"]._replace(pairs=1_000, lines=100, dev_lines=100))
+    measure(*BT_HF, "run", small, "train.max_steps=1")  # also converts the model
     api = f"import sys, bt_hf; bt_hf.translate(sys.stdin.read().splitlines(), {str(model)!r}, 'en', 'de')"
 
     heading("Seconds", *(f"{size:,} lines" for size in SIZES))
@@ -33,12 +34,18 @@ def main(folder: Path) -> None:
         row(name, *(measure(*command(folder / str(size)), stdin=folder / f"{size}.en").seconds for size in SIZES))
 
     print()
+    many = shared("data/captions/mono.de.gz")
     heading("Command", "Seconds")
-    row("--help", measure(*BT_HF, "--help").seconds)
-    row("status", measure(*BT_HF, "status", folder / "run").seconds)
-    row("a recipe error", measure(*BT_HF, "run", folder / "recipe.yaml", "sead=1", status=1).seconds)
-    row("report", measure(*BT_HF, "report", folder / "run").seconds)
-    row(
-        "publish --dry-run, of a run",
-        measure(*BT_HF, "publish", folder / "run", "--to", "owner/name", "--dry-run").seconds,
-    )
+    for name, command in {
+        "--help": ["--help"],
+        "--version": ["--version"],
+        "status": ["status", folder / "run"],
+        "report": ["report", folder / "run"],
+        "publish --dry-run, of a run": ["publish", folder / "run", "--to", "owner/name", "--dry-run"],
+        "run, when it is finished": ["run", small, "train.max_steps=1"],
+        "run --dry-run, 100 lines": ["run", small, "--dry-run"],
+        "run --dry-run, 140,000 lines": ["run", small, f"data.monolingual.de={many}", "--dry-run"],
+        "prune": ["prune", folder / "run"],
+    }.items():
+        row(name, measure(*BT_HF, *command).seconds)
+    row("a recipe error", measure(*BT_HF, "run", small, "sead=1", status=1).seconds)

@@ -1,5 +1,6 @@
 """The alternatives, as a careful user would write them. Nothing here uses bt_hf."""
 
+import json
 import time
 from pathlib import Path
 
@@ -7,25 +8,32 @@ from benchmarks.measuring import CORES, lines_of
 
 
 def ctranslate2_search(converted: str, sources: list[list[str]], **options: int) -> list[list[str]]:
-    """int8, a worker a core, beam 5, in batches of 16 that CTranslate2 sorts by length."""
+    """int8 and a worker a core. By default, beam 5 in batches of 16, which CTranslate2 sorts by length."""
     import ctranslate2
 
     translator = ctranslate2.Translator(converted, compute_type="int8", inter_threads=CORES, intra_threads=1)
-    return [
-        result.hypotheses[0]
-        for result in translator.translate_batch(sources, beam_size=5, max_batch_size=16, **options)
-    ]
+    results = translator.translate_batch(sources, **{"beam_size": 5, "max_batch_size": 16} | options)
+    return [result.hypotheses[0] for result in results]
 
 
-def ctranslate2_file(model: str, converted: str, prefix: str, text: str, output: str) -> None:
+def ctranslate2_lines(model: str, converted: str, lines: list[str], **options: int) -> list[str]:
     from transformers import AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(model)
-    sources = map(
-        tokenizer.convert_ids_to_tokens, tokenizer([prefix + line for line in lines_of(Path(text))]).input_ids
-    )
-    found = [tokenizer.convert_tokens_to_ids(tokens) for tokens in ctranslate2_search(converted, list(sources))]
-    Path(output).write_text("\n".join(_texts(tokenizer, found)) + "\n")
+    sources = list(map(tokenizer.convert_ids_to_tokens, tokenizer(lines).input_ids))
+    found = ctranslate2_search(converted, sources, **options)
+    return _texts(tokenizer, list(map(tokenizer.convert_tokens_to_ids, found)))
+
+
+def ctranslate2_file(model: str, converted: str, prefix: str, text: str, options: str, output: str) -> None:
+    lines = [prefix + line for line in lines_of(Path(text))]
+    Path(output).write_text("\n".join(ctranslate2_lines(model, converted, lines, **json.loads(options))) + "\n")
+
+
+def convert(model: str, converted: str) -> None:
+    from ctranslate2.converters import TransformersConverter
+
+    TransformersConverter(model).convert(converted, quantization="int8")
 
 
 def transformers_file(model: str, prefix: str, text: str, output: str) -> None:
@@ -35,10 +43,10 @@ def transformers_file(model: str, prefix: str, text: str, output: str) -> None:
     )
 
 
-def load(model: str) -> tuple:
+def load(model: str, **options: str) -> tuple:
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-    return AutoTokenizer.from_pretrained(model), AutoModelForSeq2SeqLM.from_pretrained(model)
+    return AutoTokenizer.from_pretrained(model), AutoModelForSeq2SeqLM.from_pretrained(model, **options)
 
 
 def generate(tokenizer, network, lines: list[str], batch_size: int = 32, max_length: int | None = None) -> list[str]:

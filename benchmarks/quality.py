@@ -9,6 +9,7 @@ import logging
 import random
 import time
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 import bt_hf
@@ -52,28 +53,37 @@ def written(folder: Path, texts: dict[str, Sequence[str]]) -> Path:
     return folder
 
 
-def czech(output: Path, name: str = "czech", **settings: object) -> str:
-    """The captions models learn Czech from 2,000 pairs and 19,000 lines."""
+def czech_recipe(output: Path, **settings: object) -> bt_hf.Recipe:
+    """2,000 pairs and 19,000 lines."""
     data = {name: str(shared(f"data/czech/{name}")) for name in ("bitext", "dev", "test")}
     data["monolingual"] = {"cs": str(shared("data/czech/mono.cs.gz"))}
-    return summary_of(captions_recipe(output / name, data, target="cs", **settings or {"new_languages": ["cs"]}))
+    return captions_recipe(output, data, target="cs", **settings)
+
+
+def czech(output: Path) -> str:
+    return summary_of(czech_recipe(output / "czech", new_languages=["cs"]))
 
 
 def czech_from_scratch(output: Path) -> str:
-    return czech(output, "czech-from-scratch", forward="scratch", backward="scratch")
+    return summary_of(czech_recipe(output / "czech-from-scratch", forward="scratch", backward="scratch"))
 
 
-def tatoeba(output: Path) -> str:
-    """The captions model moves to another domain, and is scored on its own too."""
+def tatoeba_corpus(folder: Path, sizes: dict[str, int]) -> Path:
+    """Random pairs, in parts of those names and sizes."""
     text = gzip.decompress(next(shared("data/tatoeba").glob("*.gz")).read_bytes()).decode()
-    rows = random.Random(0).sample([line.split("\t") for line in text.splitlines()], 10_000)
-    parts = {"bitext": rows[:4_000], "mono": rows[4_000:8_000], "dev": rows[8_000:9_000], "test": rows[9_000:]}
+    rows = iter(random.Random(0).sample([line.split("\t") for line in text.splitlines()], sum(sizes.values())))
+    parts = {name: list(islice(rows, size)) for name, size in sizes.items()}
     texts = {
         f"{name}.{language}": [row[side] for row in part]
         for name, part in parts.items()
         for side, language in enumerate(("en", "de"))
     }
-    corpus = written(output / "tatoeba-corpus", texts)
+    return written(folder, texts)
+
+
+def tatoeba(output: Path) -> str:
+    """The captions model moves to another domain, and is scored on its own too."""
+    corpus = tatoeba_corpus(output / "tatoeba-corpus", {"bitext": 4_000, "mono": 4_000, "dev": 1_000, "test": 1_000})
     data = {name: str(corpus / name) for name in ("bitext", "dev")}
     data["monolingual"] = {"de": str(corpus / "mono.de")}
     data["test"] = {"tatoeba": str(corpus / "test"), "captions": captions("test")}
@@ -138,8 +148,8 @@ def medical(output: Path) -> str:
 
 
 def methods(output: Path) -> str:
-    settings = {"generate": {"max_sentences": 30_000}, "train": {"max_steps": 1_500}}
-    recipe = captions_recipe(output / "methods", **settings)
+    settings = {"train": {"max_steps": 600, "check_every": 200}, "study": {"seeds": 3}}
+    recipe = czech_recipe(output / "methods", new_languages=["cs"], **settings)
     return display.study(bt_hf.study("methods", recipe))
 
 
@@ -155,12 +165,14 @@ def resources(output: Path) -> str:
 
 
 def real_vs_synthetic(output: Path) -> str:
-    news = str(shared("data/news/articles.de.gz"))
+    """The captions backward model can translate nothing but captions, so a general one takes its place."""
+    other = tatoeba_corpus(output / "other-domain", {"mono": 11_000, "dev": 1_000})
     recipe = captions_recipe(
         output / "real-vs-synthetic",
-        {"bitext": [captions("bitext"), captions("rest")], "monolingual": {"de": news}},
-        train={"max_steps": 1_000, "check_every": 200},
-        study={"other_dev": str(shared("data/news/newstest2008"))},
+        {"bitext": [captions("bitext"), captions("rest")], "monolingual": {"de": str(other / "mono.de")}, "test": {}},
+        backward="google/flan-t5-small",
+        train={"max_steps": 800, "check_every": 400},
+        study={"other_dev": str(other / "dev"), "amounts": [3_000, 10_000]},
     )
     return display.study(bt_hf.study("real-vs-synthetic", recipe))
 

@@ -13,6 +13,8 @@ from tqdm import tqdm
 log = logging.getLogger(__name__)
 
 _LOGGED_SECONDS = 30
+# tqdm's own turns a slow rate round, into "1.7s/ steps".
+_COUNTS = "{n_fmt}/{total_fmt} [{elapsed}<{remaining}, {rate_noinv_fmt}]"
 
 
 class _Logged(tqdm):
@@ -20,7 +22,7 @@ class _Logged(tqdm):
 
     def __init__(self, **options: Any) -> None:
         self._due = time.monotonic() + _LOGGED_SECONDS
-        super().__init__(**options, ncols=0, smoothing=0)
+        super().__init__(**options, smoothing=0)
 
     def display(self, msg: str | None = None, pos: int | None = None) -> bool:
         return False
@@ -38,6 +40,8 @@ def progress(description: str, total: int | None, unit: str, initial: int = 0) -
     """A bar with rate and time left. Off a terminal it is a line of the log, twice a minute."""
     shown = log.isEnabledFor(logging.INFO)
     options: dict[str, Any] = {"desc": description, "total": total, "initial": initial, "unit": f" {unit}"}
+    if total:
+        options["bar_format"] = ("{l_bar}{bar}| " if sys.stderr.isatty() else "{desc}: {percentage:3.0f}% ") + _COUNTS
     if sys.stderr.isatty():
         return tqdm(**options, disable=not shown, leave=False, dynamic_ncols=True, smoothing=0.05, delay=1)
     return _Logged(**options, disable=not shown, leave=False)

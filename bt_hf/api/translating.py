@@ -11,6 +11,8 @@ from bt_hf.recipe.translators import GivenModel
 
 log = logging.getLogger(__name__)
 
+_BEAM_SIZE = 5
+
 SORTED_TOGETHER = 10_000
 
 
@@ -22,7 +24,7 @@ def translate(
     *,
     server: str | None = None,
     prefix: str | None = None,
-    beam_size: int = 5,
+    beam_size: int = _BEAM_SIZE,
     quantize: bool = False,
     engine: Engine = "auto",
 ) -> list[str]:
@@ -52,13 +54,15 @@ def translate_stream(
     *,
     server: str | None = None,
     prefix: str | None = None,
-    beam_size: int = 5,
+    beam_size: int = _BEAM_SIZE,
     quantize: bool = False,
     engine: Engine = "auto",
 ) -> Iterator[list[str]]:
     """Translate chunks of lines as they come, with the model loaded once."""
     checked_sources([], source, target)
-    settings = validate(GenerateSettings, {"beam_size": beam_size, "engine": engine}, "translate")
+    # A language model has no beam search, and is refused only a beam size that the user chose.
+    chosen = None if beam_size == _BEAM_SIZE else beam_size
+    settings = validate(GenerateSettings, {"beam_size": chosen, "engine": engine}, "translate")
 
     from bt_hf.decoding.decoder import Search
     from bt_hf.decoding.lines import translate_lines

@@ -59,6 +59,8 @@ def study(results: "StudyResults") -> str:
         p_value = "(winner)" if name == results.winner else _p_value(results.gap(name, results.winner).p_value)
         rows.append([name, *(str(systems[name][results.metric]) for systems in results.scores.values()), p_value])
     tables = [f"{_aligned(rows)}\n{metric} {results.scores['dev'][results.winner][results.metric].signature}"]
+    if results.comparisons > 1:
+        tables[0] += f"\np-values are corrected for {results.comparisons} variants (Bonferroni)."
     if results.richness:
         rows = [
             [name, f"{found.perplexity:,.1f}", f"{found.type_token_ratio:.3f}", f"{found.rare_words:.1%}"]

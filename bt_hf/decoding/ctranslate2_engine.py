@@ -24,7 +24,7 @@ class CTranslate2Decoder:
         precision: Precision,
         ranks: Ranks,
     ) -> None:
-        count = _worker_count(folder, ranks.cores) if ranks.gpu is None else int(os.environ.get("X_GPU_WORKERS", 1))
+        count = _worker_count(folder, ranks.cores) if ranks.gpu is None else 1
         self.name = f"CTranslate2, {precision}, {'CPU' if ranks.gpu is None else 'GPU'}"
         settings = EngineSettings(
             folder,

@@ -11,6 +11,7 @@ from bt_hf.decoding.decoder import GREEDY, Batch, Decoder, Precision
 from bt_hf.decoding.memory import free_gpu_memory
 from bt_hf.errors import ModelError, RunError
 from bt_hf.models import Model
+from bt_hf.models.model import DEEP_FUSION
 from bt_hf.ranks import Ranks
 from bt_hf.recipe.generation import Engine
 
@@ -61,7 +62,7 @@ class Engines:
     @cached_property
     def converted(self) -> Path | None:
         """The model's folder for CTranslate2, or None if transformers decodes."""
-        if self.wanted == "transformers":
+        if self.wanted == "transformers" or DEEP_FUSION in self.model.config:
             return None
         folder, problem = converted(self.model, self._shortlist(), self.cache)
         if not problem and self.ranks.gpu is not None and self.ranks.gpu not in _working_gpus:

@@ -11,7 +11,7 @@ from transformers import GenerationConfig, LogitsProcessorList
 from bt_hf.decoding.decoder import Batch, Hypothesis, MemoryBackOff, Precision, Search
 from bt_hf.decoding.running_scores import RunningScores
 from bt_hf.models import Model, Tokenizer
-from bt_hf.models.network import Network, load_network
+from bt_hf.models.network import Network, load_network, without_cudnn_attention
 
 
 class TransformersDecoder:
@@ -53,7 +53,7 @@ class TransformersDecoder:
         )
         start = torch.tensor([tokenizer.start] * len(batch.sources), device=device)
         running = RunningScores(len(start), start.shape[1] + batch.max_length, tokenizer.eos, device)
-        with self._turn, torch.random.fork_rng(self._gpus):
+        with self._turn, torch.random.fork_rng(self._gpus), without_cudnn_attention():
             torch.manual_seed(batch.seed)
             output = self._network.generate(
                 **_encoder_inputs(batch.sources, tokenizer, device),

@@ -37,15 +37,19 @@ def compare_over_seeds(
     language: str,
     baselines: Sequence[str],
     metrics: Sequence[str] = (BLEU, CHRF),
+    comparisons: int = 1,
 ) -> dict[str, Scores]:
-    """Each system has a translation for each seed, and scores their mean."""
+    """Each system has a translation for each seed, and scores their mean.
+
+    The p-values are multiplied by `comparisons`: the more gaps are tested, the likelier one is large by chance.
+    """
     by_metric = {}
     for metric in metrics:
         measured = {
             name: [_measured(metric, lines, references, language, RESAMPLES) for lines in by_seed]
             for name, by_seed in systems.items()
         }
-        by_metric[metric] = _tested(measured, baselines, len(references[0]))
+        by_metric[metric] = _tested(measured, baselines, len(references[0]), comparisons)
     return {name: Scores({metric: scores[name] for metric, scores in by_metric.items()}) for name in systems}
 
 
@@ -67,7 +71,9 @@ def _measured(metric: str, lines: list[str], references: References, language: s
     return SacreMetric(metric, language).compute(predictions=lines, references=by_line, resamples=resamples)
 
 
-def _tested(measured: Mapping[str, list[Measurement]], baselines: Sequence[str], lines: int) -> dict[str, Score]:
+def _tested(
+    measured: Mapping[str, list[Measurement]], baselines: Sequence[str], lines: int, comparisons: int = 1
+) -> dict[str, Score]:
     scores = {}
     earlier: dict[str, tuple[float, np.ndarray]] = {}
     for name, by_seed in measured.items():
@@ -76,7 +82,10 @@ def _tested(measured: Mapping[str, list[Measurement]], baselines: Sequence[str],
             scores[name] = Score(score=mean, interval=None, signature=signature)
             continue
         resamples = over_seeds([one["resamples"] for one in by_seed])
-        p_values = {other: p_value(mean - score, resamples, theirs) for other, (score, theirs) in earlier.items()}
+        p_values = {
+            other: min(1.0, comparisons * p_value(mean - score, resamples, theirs))
+            for other, (score, theirs) in earlier.items()
+        }
         scores[name] = Score(score=mean, interval=interval(resamples), signature=signature, p_values=p_values)
         if name in baselines:
             earlier[name] = mean, resamples

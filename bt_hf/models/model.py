@@ -20,6 +20,7 @@ TOKENIZER_PATTERNS = (
     *("source.spm", "target.spm", "spiece.model", "sentencepiece.bpe.model"),
 )
 CONFIG_PATTERNS = ("config.json", "generation_config.json")
+DEEP_FUSION = "deep_fusion"  # in the config, and among the weights, of a model that has a language model fused in
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ import transformers
 from transformers import AutoModelForSeq2SeqLM
 
 from bt_hf.errors import ModelError
-from bt_hf.models.model import TOKENIZER_PATTERNS, Model, matching
+from bt_hf.models.deep_fusion import load_fusion
+from bt_hf.models.model import DEEP_FUSION, TOKENIZER_PATTERNS, Model, matching
 from bt_hf.models.soundness import require_declared_head
 from bt_hf.models.transformers_tokenizer import TransformersTokenizer
 from bt_hf.progress import without_bars_of
@@ -35,6 +36,17 @@ def quietly() -> Iterator[None]:
         transformers.logging.set_verbosity(verbosity)
 
 
+@contextmanager
+def without_cudnn_attention() -> Iterator[None]:
+    """Newer GPUs prefer cuDNN's attention, which compiles a plan for each new shape. Most of our batches have one."""
+    was_on = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(was_on)
+
+
 @quietly()
 def load_network(model: Model, dtype: torch.dtype = torch.float32, **config_changes: Any) -> Network:
     """The dtype is always given, since a checkpoint stored in float16 would otherwise train in float16."""
@@ -53,6 +65,8 @@ def load_network(model: Model, dtype: torch.dtype = torch.float32, **config_chan
         # Loading makes these tables trainable, yet saving leaves them out and loading rebuilds them.
         if "Sinusoidal" in type(module).__name__:
             module.requires_grad_(False)
+    if DEEP_FUSION in model.config:
+        load_fusion(network, model.folder)
     return network
 
 

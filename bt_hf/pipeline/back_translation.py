@@ -34,7 +34,7 @@ from bt_hf.synthesis.search import search_of
 log = logging.getLogger(__name__)
 
 _FEWEST_KEPT = 0.1  # of the back-translations; what is left of fewer is a fluke of the filters
-_SHARDS_AT_ONCE = int(__import__("os").environ.get("X_AT_ONCE", 3))
+_SHARDS_AT_ONCE = 3  # one with the engine, one being tokenized and one being written
 _TRIAL_LINES = 2_000  # of a long text, translated and filtered before the rest
 
 

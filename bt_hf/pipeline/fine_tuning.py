@@ -44,7 +44,7 @@ def fine_tune(
     evaluator: Evaluator, system: str, start: Model, mix: Sequence[Corpus], plan_for: Callable[[Sizes], Plan], seed: int
 ) -> Trained:
     store, label = evaluator.store, f"{system}, {start.source} to {start.target}"
-    additions, extended = _extended(store, label, start, mix)
+    additions, extended = extended_for(store, label, start, mix)
     tokenized = [_tokenized(store, start, additions, extended, corpus, seed) for corpus in mix]
     dropped = _dropped(mix, tokenized, extended)
     examples = Examples(mix, tokenized)
@@ -76,7 +76,7 @@ def fine_tune(
     return Trained(model, record, plan)
 
 
-def _extended(store: Store, label: str, start: Model, mix: Sequence[Corpus]) -> tuple[Additions, Model]:
+def extended_for(store: Store, label: str, start: Model, mix: Sequence[Corpus]) -> tuple[Additions, Model]:
     """The start with the characters that the user's text needs, and the tag or filler."""
     texts = [corpus.pairs for corpus in mix if corpus.origin != "replay"]
 

@@ -37,7 +37,7 @@ from bt_hf.recipe import Recipe
 from bt_hf.synthesis.search import search_of
 from bt_hf.training.blending import WEIGHTS
 from bt_hf.training.mixing import CorpusSize, Origin, Sizes
-from bt_hf.training.plan import Plan, Purpose, control_plan, make_plan, replay_pairs
+from bt_hf.training.plan import Blend, Plan, Purpose, control_plan, make_plan, replay_pairs
 
 _SAMPLED_LINES = 2_000
 _COPIES_OF_TEXT = 9  # translated, filtered, kept and tokenized, each with two sides, and then compressed
@@ -127,8 +127,10 @@ class _Jobs:
             mix.append(("synthetic" if teacher else "empty", text))
         if text and teacher:
             self._translate(text, teacher, number, role)
-        replays = isinstance(teacher, Model) and can_translate(self.given.get(role)) and not recipe.train.specialist
-        return self._train(f"round {number}", learner, "round", mix, replays=replays)
+        keeps = can_translate(self.given.get(role)) and not recipe.train.specialist
+        blend: Blend = "by dev" if keeps else "none"
+        replays = keeps and isinstance(teacher, Model)
+        return self._train(f"round {number}", learner, "round", mix, blend=blend, replays=replays)
 
     def _translate(self, text: Text, model: AnyModel, number: int, role: str) -> None:
         recipe = self.data.recipe
@@ -172,6 +174,7 @@ class _Jobs:
         purpose: Purpose,
         synthetic: list[tuple[Origin, Text]],
         rounds: list[Plan] | None = None,
+        blend: Blend = "none",
         replays: bool = False,
     ) -> Plan:
         recipe = self.data.recipe
@@ -180,7 +183,7 @@ class _Jobs:
         if rounds:
             plan = control_plan(recipe, rounds[0], sum(plan.steps for plan in rounds), sizes)
         else:
-            plan = make_plan(recipe, purpose, start, recipe.seed, "none", sizes)
+            plan = make_plan(recipe, purpose, start, recipe.seed, blend, sizes)
         title = f"Training {system}, {start.source} to {start.target}"
         if self._is_next_training_finished:
             self.jobs.append(Job(title, reused=True))
@@ -210,7 +213,8 @@ def _sizes(model: Model, mix: list[tuple[Origin, Text]], replays: bool) -> Sizes
     samples = [model.tokenizer.encode_targets(_sample(text, model.target)) for _, text in mix]
     if replays:
         real = sum(count.pairs for count in counts if count.origin == "real")
-        counts.append(CorpusSize("replay", 1.0, replay_pairs(real, sum(count.pairs for count in counts) - real)))
+        synthetic = sum(count.pairs for count in counts) - real
+        counts.append(CorpusSize("replay", 1.0, replay_pairs(model, real, synthetic)))
         samples.append(samples[-1])
     parts = zip(samples, counts, strict=True)
     lengths = np.concatenate([np.resize([len(ids) + 1 for ids in sample], count.pairs) for sample, count in parts])

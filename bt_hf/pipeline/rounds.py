@@ -61,10 +61,10 @@ class Run:
         learner.add(system, trained.model, trained.record)
         return learner.chosen == system
 
-    def train_control(self) -> None:
+    def train_control(self, start: Model | None = None) -> None:
         """The rounds' training without their synthetic pairs. With no rounds, it is plain fine-tuning."""
         recipe, forward = self.data.recipe, self.forward
-        seed, start, mix = derived_seed(recipe.seed, 1), forward.trainable(START), self.data.real
+        seed, start, mix = derived_seed(recipe.seed, 1), start or forward.trainable(START), self.data.real
         plan_for = partial(make_plan, recipe, "control", start, seed, self.blend_for(forward))
         if self.first_round:
             first_plan, replayed = self.first_round
@@ -113,9 +113,8 @@ class Run:
         if self.data.recipe.train.specialist or not (replay := self.replay_for(learner, teacher)):
             return []
         real = sum(len(corpus.pairs) for corpus in mix if corpus.origin == "real")
-        pairs = replay.pairs(
-            replay_pairs(real, sum(len(corpus.pairs) for corpus in mix) - real), [corpus.pairs for corpus in mix]
-        )
+        count = replay_pairs(replay.start, real, sum(len(corpus.pairs) for corpus in mix) - real)
+        pairs = replay.pairs(count, [corpus.pairs for corpus in mix])
         return [Corpus(pairs, "replay")] if len(pairs) else []
 
 

@@ -57,6 +57,7 @@ _VERSIONS = {
     "tokenize": 1,
     "train": 5,
     "blend": 1,
+    "fuse": 1,
     "score": 2,
     "richness": 2,
 }

@@ -11,13 +11,14 @@ Method = Literal["beam", "greedy", "top-k", "sampling", "beam-noise", "tagged", 
 SearchName = Literal["beam", "greedy", "top-k", "sampling", "none"]
 Engine = Literal["auto", "ctranslate2", "transformers"]
 
+_BEAM_SIZE = 5
 _PRESETS: dict[str, dict[str, Any]] = {
     "beam": {"search": "beam"},
     "greedy": {"search": "greedy"},
     "top-k": {"search": "top-k"},
     "sampling": {"search": "sampling"},
     "beam-noise": {"search": "beam", "noise": True},
-    "tagged": {"search": "beam", "tag": True},
+    "tagged": {"search": "greedy", "tag": True},
     "empty-source": {"search": "none"},
 }
 
@@ -27,7 +28,7 @@ class GenerateSettings(Settings):
     search: SearchName | None = None
     noise: bool | None = None
     tag: bool | None = None
-    beam_size: int = Field(5, ge=1, le=64)
+    beam_size: int | None = Field(None, ge=1, le=64)
     top_k: int = Field(10, ge=1)
     max_sentences: int | None = Field(None, ge=1)
     select: Literal["first", "in-domain"] = "first"
@@ -47,7 +48,14 @@ class GenerateSettings(Settings):
 
     @property
     def chosen_search(self) -> SearchName:
+        """The default method takes a beam size as a wish for beam search."""
+        if self.method == "tagged" and self.beam_size and not self.search:
+            return "beam"
         return self.search or _PRESETS[self.method]["search"]
+
+    @property
+    def chosen_beam_size(self) -> int:
+        return self.beam_size or _BEAM_SIZE
 
     @property
     def adds_noise(self) -> bool:

@@ -11,7 +11,7 @@ def search_of(settings: GenerateSettings, backward: Model | PromptedModel) -> tu
     if isinstance(backward, PromptedModel):
         return backward.search(settings)
     searches = {
-        "beam": Search(beam_size=settings.beam_size),
+        "beam": Search(beam_size=settings.chosen_beam_size),
         "greedy": Search(),
         "top-k": Search(sample_from=settings.top_k),
         "sampling": Search(sample_from=0),

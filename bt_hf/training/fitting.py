@@ -11,7 +11,7 @@ import torch
 from bt_hf.evaluation.scores import DevScore, best_first
 from bt_hf.files import remove
 from bt_hf.models import Model
-from bt_hf.models.network import Network, load_network, quietly, save_network
+from bt_hf.models.network import Network, load_network, quietly, save_network, without_cudnn_attention
 from bt_hf.progress import progress
 from bt_hf.ranks import Ranks
 from bt_hf.training.arguments import training_arguments
@@ -27,6 +27,8 @@ from bt_hf.training.trainer import TranslationTrainer
 from bt_hf.training.weights import averaged
 
 log = logging.getLogger(__name__)
+
+_SMALL_BATCH = 2_048  # tokens
 
 Evaluate = Callable[[Model], DevScore]
 
@@ -73,18 +75,30 @@ def _take_steps(
     network = _load_for_training(model, plan, ranks)
     arguments = training_arguments(plan, model.config, ranks, folders.work, seed)
     mix = mix_of(examples.sizes, plan.real_share, plan.replay_share, plan.batch_tokens, seed)
-    collator = Collator(examples, model.tokenizer, len(network.get_output_embeddings().weight), ranks)
+    sharing = ranks if is_worth_sharing(plan, ranks) else ranks.alone()
+    if sharing.count < ranks.count:
+        log.info("  a batch of %s tokens is too small to share, so one GPU sets the pace", f"{plan.batch_tokens:,}")
+    collator = Collator(examples, model.tokenizer, len(network.get_output_embeddings().weight), sharing)
     score_on_dev = (lambda checkpoint: evaluate(model.with_weights(checkpoint))) if evaluate else None
     with (
         progress("Training", plan.steps, "steps", initial=history.step) as bar,
         tracking_into(folders.logs, arguments, ranks),
         reusing_memory(),
         explaining_memory(),
+        without_cudnn_attention(),
     ):
         trainer = TranslationTrainer(network, arguments, plan, mix, collator)
         trainer.add_callback(Checks(trainer, folders.work, history, plan, score_on_dev, ranks, bar))
         trainer.train(resume_from_checkpoint=str(checkpoint_at(folders.work, history.step)) if history.step else None)
         trainer.accelerator.free_memory()
+
+
+def is_worth_sharing(plan: Plan, ranks: Ranks) -> bool:
+    """A GPU takes as long over part of a small batch as over all of it, and exchanging gradients only adds to that.
+
+    Each rank then takes every step whole, and the main rank's checkpoints are the ones that are kept.
+    """
+    return ranks.gpu is None or plan.batch_tokens > _SMALL_BATCH
 
 
 def _load_for_training(model: Model, plan: Plan, ranks: Ranks) -> Network:

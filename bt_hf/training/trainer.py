@@ -56,7 +56,8 @@ class TranslationTrainer(Seq2SeqTrainer):
         dropout = QuickDropout(seed) if self.args.use_cpu and not self.args.activation_checkpointing else nullcontext()
         total = torch.zeros((), device=self.args.device)
         for batch in inputs["passes"]:
-            with nullcontext() if batch is inputs["passes"][-1] else self.accelerator.no_sync(model):
+            exchanges = self.collator.ranks.count > 1 and batch is inputs["passes"][-1]
+            with nullcontext() if exchanges else self.accelerator.no_sync(model):
                 with dropout:
                     loss = self.compute_loss(model, batch) * batch["scale"]
                 self.accelerator.backward(loss)

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 import bt_hf
 from bt_hf.errors import RunError
 from bt_hf.pipeline.folder import load_results
-from bt_hf.ranks import join_ranks
+from bt_hf.ranks import join_ranks, require_own_gpus
 from tests.launching import ACCELERATE, CPUS, ROUND, Launch, command_for, free_port, survivors
 
 # Without dropout or rounding, and with plain SGD, which unlike Adam shows a wrongly scaled gradient.
@@ -63,6 +63,23 @@ def test_a_run_begun_on_two_ranks_ends_with_its_launcher_and_finishes_on_one(toy
     assert bt_hf.status(run).stages[-1].progress.startswith("saved at step")
     bt_hf.run(recipe, EXACT)
     assert_same_run(run, one_rank)
+
+
+def test_ranks_that_each_take_a_small_batch_whole_give_the_update_of_one_rank(toy, one_rank, tmp_path):
+    (script := tmp_path / "as_on_gpus.py").write_text(
+        "import runpy, bt_hf.training.fitting as fitting\n"
+        "fitting.is_worth_sharing = lambda *_: False\n"
+        f"runpy.run_path({ROUND!r}, run_name='__main__')\n"
+    )
+    output = Launch([*command_for(2)[:-1], script, toy.recipe(tmp_path), *EXACT], tmp_path / "log").finish()
+    assert "too small to share" in output
+    assert_same_run(tmp_path / "run", one_rank)
+
+
+def test_ranks_without_a_gpu_each_are_refused():
+    require_own_gpus(["a", "b"])
+    with pytest.raises(RunError, match="3 ranks were launched.*`--num_processes 2`"):
+        require_own_gpus(["a", "b", "a"])
 
 
 def test_a_rank_with_no_shard_outwaits_the_trainers_time_out_for_a_slow_one(toy, tmp_path):

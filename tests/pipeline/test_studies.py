@@ -3,16 +3,20 @@ import subprocess
 
 import pyarrow.parquet as pq
 import pytest
+from safetensors.torch import load_file
 
 import bt_hf
 from bt_hf.errors import BtHfError, HubError
+from bt_hf.evaluation.significance import RESAMPLES
 from bt_hf.models import scratch
 from bt_hf.pipeline.studies.findings import verdict
+from bt_hf.pipeline.studies.study import _winner
+from tests.fitting import recipe_with
 from tests.launching import BT_HF, Launch, command_for
 from tests.pipeline.quick import write_pairs
 from tests.toy import SIZE, XX, pairs
 
-METHODS = ["bitext only", "empty-source", "greedy", "beam", "top-k", "sampling", "beam-noise", "tagged"]
+METHODS = ["bitext only", "deep fusion", "empty-source", "greedy", "beam", "top-k", "sampling", "beam-noise", "tagged"]
 
 
 def stages_made(results, verb):
@@ -31,11 +35,11 @@ def test_every_method_trains_for_the_same_steps_and_beam_is_decoded_once(methods
         == 1
     )
     # Greedy and beam search find the same pairs here, and so share a training.
-    assert (len(stages_made(methods, "Back-translating")), len(stages_made(methods, "Training"))) == (4, 7)
+    assert (len(stages_made(methods, "Back-translating")), len(stages_made(methods, "Training"))) == (4, 8)
     assert len({variant.training.dropout for variant in methods.variants.values()}) == 1
     vocabularies = {tuple(variant.training.new_characters) for variant in methods.variants.values()}
     assert len(stages_made(methods, "Tokenizing real")) == len(vocabularies) <= 3  # sampling writes odd letters
-    assert [variant.synthetic_pairs > 500 for variant in methods.variants.values()] == [False] + [True] * 7
+    assert [variant.synthetic_pairs > 500 for variant in methods.variants.values()] == [False] * 2 + [True] * 7
 
     dev = methods.scores["dev"]
     assert dev[methods.winner].bleu.score == max(scores.bleu.score for scores in dev.values())
@@ -43,7 +47,7 @@ def test_every_method_trains_for_the_same_steps_and_beam_is_decoded_once(methods
     assert all([dev[name].bleu.score] == variant.by_seed("dev") for name, variant in methods.variants.items())
 
     richness = methods.richness
-    assert list(richness) == ["human", *METHODS[2:]] and richness["tagged"] == richness["beam"]
+    assert list(richness) == ["human", *METHODS[3:]] and richness["tagged"] == richness["greedy"]
     assert min(richness["sampling"].perplexity, richness["beam-noise"].perplexity) > richness["beam"].perplexity
 
 
@@ -56,6 +60,23 @@ def test_the_verdict_says_when_the_lead_is_noise_or_the_start_is_better(methods)
     assert "may be noise" in verdict(methods) and "tell apart: empty-source." in verdict(methods)
     dev["start"].bleu.score = 101
     assert "does not beat the starting model" in verdict(methods)
+
+
+def test_p_values_are_corrected_for_the_number_of_variants(methods):
+    assert methods.comparisons == len(METHODS)
+    assert methods.gap(methods.winner, "bitext only").p_value == pytest.approx(len(METHODS) / (RESAMPLES + 1))
+
+
+def test_deep_fusion_trains_as_the_others_do_and_never_wins(methods, toy_study):
+    fusion, plain = methods.variants["deep fusion"], methods.variants["bitext only"]
+    assert fusion.training.learning_rate == plain.training.learning_rate
+    weights = load_file(toy_study / fusion.runs[0].forward.models["control"] / "model.safetensors")
+    assert weights["deep_fusion.projection.weight"].any()
+
+    methods.scores["dev"]["deep fusion"].bleu.score = 101
+    assert _winner(methods.variants, methods.scores, recipe_with()) == methods.winner
+    assert f"cannot win. On dev it is +{methods.gap('deep fusion', methods.winner).points:.1f} over" in verdict(methods)
+    assert "Passed over" not in verdict(methods)
 
 
 def test_a_moved_study_goes_on_and_its_winners_recipe_finds_its_work_done(toy_study, methods, tmp_path):

@@ -46,7 +46,7 @@ def test_the_page_opens_with_the_verdict_and_has_the_studys_figures(output, stud
         for row, s in zip(rows, study.scores["toy"].values(), strict=True)
     )
     assert texts(page, "//*[@id='richness']//td[2]") == [f"{r.perplexity:,.1f}" for r in study.richness.values()]
-    assert len(page.xpath("//*[@id='curves']//svg")) == 7
+    assert len(page.xpath("//*[@id='curves']//svg")) == 8
     assert str(output.parent) not in first and not page.xpath("//script | //link | //*[@src]")
 
 

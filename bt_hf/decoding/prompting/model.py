@@ -54,14 +54,12 @@ class PromptedModel:
         return replace(self, examples=Examples(pairs, self.source, self.target))
 
     def search(self, settings: GenerateSettings) -> tuple[Search, SearchName]:
-        """The default method names no search of its own, so it gets this model's default."""
+        """The default method takes the first search that this model can do."""
         name = settings.chosen_search
-        if name == "beam":
-            default = GenerateSettings()
-            if (settings.method, settings.search, settings.beam_size) == (default.method, None, default.beam_size):
-                name = self.searches[0]
-            elif settings.beam_size == 1:
-                name = "greedy"
+        if (settings.method, settings.search, settings.beam_size) == (GenerateSettings().method, None, None):
+            name = self.searches[0]
+        elif name == "beam" and settings.beam_size == 1:
+            name = "greedy"
         if name not in self.searches:
             raise RecipeError(
                 f"{self.name} cannot do {name} search, only {' or '.join(self.searches)}. Leave the search and the "

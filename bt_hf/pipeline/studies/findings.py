@@ -2,7 +2,7 @@
 
 from bt_hf.evaluation.scores import METRIC_NAMES
 from bt_hf.pipeline.results import DEV, GENERAL_DEV
-from bt_hf.pipeline.studies.results import BITEXT_ONLY, OTHER_TEXT, TARGETS, StudyResults, name_of
+from bt_hf.pipeline.studies.results import BITEXT_ONLY, FUSION, OTHER_TEXT, TARGETS, StudyResults, name_of
 from bt_hf.pipeline.wording import gaps_in_words
 
 
@@ -18,9 +18,10 @@ def findings(results: StudyResults) -> list[str]:
     sentences = [_against_baselines(results, name) for name in results.scores if name != GENERAL_DEV]
     if results.tied:
         sentences.append(f"Too close to it on dev to tell apart: {'; '.join(results.tied)}.")
-    ranked = results.ranked([*results.variants])
-    if passed_over := ranked[: ranked.index(results.winner)]:
+    if passed_over := results.contenders[: results.contenders.index(results.winner)]:
         sentences.append(f"Passed over, for losing too much on the general dev set: {'; '.join(passed_over)}.")
+    if FUSION in results.variants:
+        sentences.append(_fusion(results))
     if results.study == "resources":
         sentences += [_best_at(results, size) for size in sorted({v.size or 0 for v in results.variants.values()})]
     if results.study == "real-vs-synthetic":
@@ -40,6 +41,12 @@ def _against_baselines(results: StudyResults, set_name: str) -> str:
     gaps = {label: results.gap(name, other, set_name) for other, label in labels.items() if other != name}
     score = results.scores[set_name][name][results.metric].score
     return f"On {set_name} it scores {score:.1f} {METRIC_NAMES[results.metric]}, {gaps_in_words(gaps)}."
+
+
+def _fusion(results: StudyResults) -> str:
+    labels = {results.winner: results.winner, BITEXT_ONLY: "the bitext alone"}
+    gaps = {label: results.gap(FUSION, other) for other, label in labels.items()}
+    return f"Deep fusion cannot be shipped as a plain model, and so cannot win. On dev it is {gaps_in_words(gaps)}."
 
 
 def _best_at(results: StudyResults, size: int) -> str:

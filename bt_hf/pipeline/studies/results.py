@@ -8,6 +8,7 @@ from bt_hf.pipeline.results import CONTROL, DEV, Results, Timing, TrainingRecord
 from bt_hf.recipe.studies import StudyName
 
 BITEXT_ONLY, REAL, TARGETS, OTHER_TEXT = "bitext only", "real pairs", "their targets", "other text"  # arms
+FUSION = "deep fusion"  # an arm for comparison alone, since its model cannot be shipped
 OTHER_DEV = "other dev"
 HUMAN = "human"
 
@@ -52,6 +53,7 @@ class StudyResults(BaseModel):
     metric: str = BLEU
     winner: str
     seeds: list[int]
+    comparisons: int = 1  # every p-value in `scores` has been multiplied by this (Bonferroni's correction)
     scores: dict[str, dict[str, Scores]]  # by set, then by variant or starting model: the mean over the seeds
     richness: dict[str, Richness] = {}  # by method, and of human text
     language_model: str | None = None  # None is the one trained on the user's text
@@ -68,6 +70,11 @@ class StudyResults(BaseModel):
         return best_first({name: DevScore(metric=self.metric, points=self.scores[DEV][name].points) for name in names})
 
     @property
+    def contenders(self) -> list[str]:
+        """The variants that can win, best first."""
+        return self.ranked([name for name in self.variants if name != FUSION])
+
+    @property
     def tied(self) -> list[str]:
         """The variants whose gap to the winner may be noise, best first."""
-        return [n for n in self.ranked([*self.variants]) if n != self.winner and not self.gap(self.winner, n).is_sure]
+        return [n for n in self.contenders if n != self.winner and not self.gap(self.winner, n).is_sure]

@@ -16,8 +16,9 @@ from bt_hf.pipeline.inputs import Models, starting_models
 from bt_hf.pipeline.results import DEV, GENERAL_DEV, START, Results
 from bt_hf.pipeline.rounds import Run, run_rounds
 from bt_hf.pipeline.starting import Data, can_translate, read_parallel_text, start_directions
+from bt_hf.pipeline.studies.deep_fusion import run_deep_fusion
 from bt_hf.pipeline.studies.findings import verdict
-from bt_hf.pipeline.studies.results import OTHER_TEXT, REAL, TARGETS, StudyResults, VariantRecord, name_of
+from bt_hf.pipeline.studies.results import FUSION, OTHER_TEXT, REAL, TARGETS, StudyResults, VariantRecord, name_of
 from bt_hf.pipeline.studies.richness import real_source_text, richness_of_methods
 from bt_hf.pipeline.studies.subsets import Subsets
 from bt_hf.pipeline.studies.variants import Variant, variants_of
@@ -51,6 +52,7 @@ def run_study(
         metric=common.metric,
         winner=_winner(records, scores, common),
         seeds=seeds,
+        comparisons=len(records),
         scores=scores,
         variants=records,
         timings=[],
@@ -105,7 +107,11 @@ def _run_variants(
         own_models, record = models[variant.name], records[variant.name]
         recipe = changed(variant.recipe, seed=seed, train=matched)
         recipes.setdefault(variant.name, recipe)
-        run = run_rounds(recipe, own_models, folder.store)
+        if variant.arm == FUSION:
+            text, others = runs[0].data.monolingual[recipe.target], records[variants[-1].name].training
+            run = run_deep_fusion(recipe, own_models, folder.store, text, others)
+        else:
+            run = run_rounds(recipe, own_models, folder.store)
         record.runs.append(run.results().model_copy(update={"timings": []}))
         if not runs:
             runs, plan = [run], record.training
@@ -132,7 +138,7 @@ def _compare(records: dict[str, VariantRecord], data: Data, output: Path) -> dic
             for name, (runs, system) in systems.items()
         }
         references = corpus.references(text.table, target)
-        scores[set_name] = compare_over_seeds(translations, references, target, list(systems), metrics)
+        scores[set_name] = compare_over_seeds(translations, references, target, list(systems), metrics, len(records))
     return scores
 
 
@@ -141,5 +147,5 @@ def _winner(records: dict[str, VariantRecord], scores: dict[str, dict[str, Score
         general = scores[GENERAL_DEV][name].bleu.score if GENERAL_DEV in scores else None
         return DevScore(metric=recipe.metric, points=scores[DEV][name].points, general_bleu=general)
 
-    limit = recipe.train.max_general_drop
-    return best_first({name: dev_score(name).within(limit, dev_score(r.start)) for name, r in records.items()})[0]
+    limit, starts = recipe.train.max_general_drop, {name: r.start for name, r in records.items() if name != FUSION}
+    return best_first({name: dev_score(name).within(limit, dev_score(start)) for name, start in starts.items()})[0]

@@ -6,7 +6,7 @@ from typing import Any
 
 from bt_hf.errors import RecipeError
 from bt_hf.pipeline.results import START
-from bt_hf.pipeline.studies.results import BITEXT_ONLY, OTHER_TEXT, REAL, TARGETS, name_of
+from bt_hf.pipeline.studies.results import BITEXT_ONLY, FUSION, OTHER_TEXT, REAL, TARGETS, name_of
 from bt_hf.pipeline.studies.subsets import Subsets
 from bt_hf.recipe import Recipe, changed
 from bt_hf.recipe.studies import StudyName
@@ -37,7 +37,8 @@ def variants_of(study: StudyName, common: Recipe, subsets: Subsets) -> list[Vari
 
 
 def _methods(recipe: Recipe, _: Subsets) -> list[Variant]:
-    return [Variant(BITEXT_ONLY, _real_only(recipe)), *(Variant(m, _with_method(recipe, m)) for m in _METHODS)]
+    without_synthetic_pairs = [Variant(arm, _real_only(recipe)) for arm in (BITEXT_ONLY, FUSION)]
+    return without_synthetic_pairs + [Variant(method, _with_method(recipe, method)) for method in _METHODS]
 
 
 def _resources(recipe: Recipe, subsets: Subsets) -> list[Variant]:
