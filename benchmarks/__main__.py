@@ -6,6 +6,11 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bt_hf.remote import LONGEST_TIMEOUT
+
+if timeout := os.environ.get("HF_HUB_ETAG_TIMEOUT"):  # the peers download with plain transformers
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = str(min(int(timeout), LONGEST_TIMEOUT))
+
 NAMES = ["generation", "decoding", "training", "supply", "round", "scale", "interfaces", "markup", "server"]
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -54,7 +54,7 @@ def report(translator: object, part: slice = slice(None)) -> None:
         row(
             name,
             len(sources),
-            100 * sum(map(is_whole, sources, outputs)) / len(sources),
+            100 * sum(map(is_whole, sources, outputs, strict=True)) / len(sources),
             *(f"{score:.2f}" for score in scores),
             str(len(pairs)),
             100 * sum(term in enclosed for term, enclosed in pairs) / len(pairs),

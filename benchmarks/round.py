@@ -63,7 +63,7 @@ def experts_round(name: str, place: str) -> None:
         "num_train_epochs": 2,
         "per_device_train_batch_size": 64,
         "train_sampling_strategy": "group_by_length",
-        "bf16": True,
+        "bf16": cpu_has_bf16(),  # where it is emulated, it is many times slower than float32
         "use_cpu": True,
         "learning_rate": case.learning_rate,
         "warmup_steps": 0.1,

@@ -75,7 +75,7 @@ def read_record(path: Path) -> dict[str, Any] | None:
     """None if the record is missing or damaged."""
     try:
         value = read_json(path)
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+    except FileNotFoundError, NotADirectoryError, ValueError:
         return None
     is_whole = isinstance(value, dict) and value.pop("checksum", None) == digest_of(value)
     return value if is_whole else None

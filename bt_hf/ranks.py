@@ -8,13 +8,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
+
+lazy import ctranslate2
+lazy import torch
+lazy import torch.distributed as dist
+lazy from joblib import cpu_count  # heeds CPU affinity and a container's quota
 
 from bt_hf.errors import BtHfError, RunError
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 # One rank may clean or translate for days while the others wait. A dead rank is noticed at once regardless.
 LONGEST_WAIT = timedelta(days=30)
@@ -35,16 +39,14 @@ class Ranks:
     def is_main(self) -> bool:
         return self.index == 0
 
-    def share(self, items: Sequence[T]) -> Sequence[T]:
+    def share[T](self, items: Sequence[T]) -> Sequence[T]:
         """This rank's part of the items, dealt out in turn."""
         return items[self.index :: self.count]
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         """Every rank's value, once all of them have got here."""
         if self.count == 1:
             return [value]
-        import torch.distributed as dist
-
         values: list[Any] = [None] * self.count
         try:
             dist.all_gather_object(values, value, _waiting_group())
@@ -55,7 +57,7 @@ class Ranks:
     def wait(self) -> None:
         self.gather(None)
 
-    def on_main(self, work: Callable[[], T]) -> T:
+    def on_main[T](self, work: Callable[[], T]) -> T:
         """Do the work once, and hand its result or its error to every rank."""
         result: Any = None
         failure = None
@@ -69,15 +71,13 @@ class Ranks:
             raise failure or shared_failure
         return result
 
-    def alone(self) -> "Ranks":
+    def alone(self) -> Ranks:
         """This process's hardware, for work that the others take no part in."""
         return Ranks(cores=self.cores, gpu=self.gpu)
 
 
 def this_process() -> Ranks:
     """One process with the whole machine, for decoding. It asks torch only if CTranslate2 sees a GPU."""
-    import ctranslate2
-
     return Ranks(cores=usable_cores(), gpu=_gpu(0) if ctranslate2.get_cuda_device_count() else None)
 
 
@@ -93,9 +93,6 @@ def join_ranks(trains: bool = True) -> Ranks:
                     "all the work alone. Start one `accelerate launch --multi_gpu` a machine."
                 )
         return _alone(trains)
-
-    import torch
-    import torch.distributed as dist
 
     gpu = _gpu(int(os.environ.get("LOCAL_RANK", 0)))
     if gpu is not None:
@@ -128,26 +125,19 @@ def require_own_gpus(gpu_of_each_rank: list[str]) -> None:
 
 def _alone(trains: bool) -> Ranks:
     ranks = Ranks(cores=usable_cores(), gpu=_gpu(0)) if trains else this_process()
-    if ranks.gpu is not None:
-        import torch
-
-        if (count := torch.cuda.device_count()) > 1:
-            log.info("Using one of %d GPUs. To use all, start with `accelerate launch --multi_gpu -m bt_hf`.", count)
+    if ranks.gpu is not None and (count := torch.cuda.device_count()) > 1:
+        log.info("Using one of %d GPUs. To use all, start with `accelerate launch --multi_gpu -m bt_hf`.", count)
     return ranks
 
 
 @cache
 def _waiting_group() -> Any:
     """For waits outside a training step. They pass objects, which go by gloo even where gradients go by NCCL."""
-    import torch.distributed as dist
-
     return dist.new_group(backend="gloo", timeout=LONGEST_WAIT)
 
 
 def _leave_group() -> None:
     """A gloo thread that is still alive when the interpreter ends aborts the process."""
-    import torch.distributed as dist
-
     _waiting_group.cache_clear()
     gc.collect()  # a finished DDP wrapper still holds the group
     if dist.is_initialized():
@@ -155,14 +145,10 @@ def _leave_group() -> None:
 
 
 def usable_cores() -> int:
-    from joblib import cpu_count  # heeds CPU affinity and a container's quota
-
     return min(cpu_count(), int(os.environ.get("BT_HF_CORES") or cpu_count()))
 
 
 def _gpu(local_rank: int) -> int | None:
-    import torch
-
     if os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("1", "true") or not torch.cuda.is_available():
         return None
     return local_rank % torch.cuda.device_count()

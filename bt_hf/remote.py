@@ -9,6 +9,10 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import unquote
 
+lazy from httpx2 import TransportError
+lazy from huggingface_hub import HfApi, constants, errors, get_cached_repo_tree, snapshot_download
+lazy from huggingface_hub.utils import tqdm
+
 from bt_hf.errors import BtHfError, HubError
 
 DATASET_SCHEME = "hf://datasets/"
@@ -16,6 +20,8 @@ COMMIT = re.compile("[0-9a-f]{40}")
 LOG_IN = "Run `hf auth login`, or set HF_TOKEN, which takes precedence."
 _BAR_DELAY_SECONDS = 2
 _PATIENCE_SECONDS = 10
+# Mirrors of the Hub may ask for a HF_HUB_ETAG_TIMEOUT of decades. httpcore2 2.19 overflows on one of over 24 days.
+LONGEST_TIMEOUT = 24 * 24 * 60 * 60
 
 RepoKind = Literal["model", "dataset"]
 
@@ -32,8 +38,6 @@ def split_revision(name: str) -> tuple[str, str | None]:
 
 def pin(name: str, kind: RepoKind) -> str:
     """The name with `@commit` in place of its branch, tag or no revision. Offline, the cache says which commit."""
-    from huggingface_hub import HfApi
-
     repo, revision = split_revision(name)
     if repo.count("/") > 1 or COMMIT.fullmatch((revision or "").rpartition("/")[0].partition("/")[0]):
         raise HubError(
@@ -47,8 +51,6 @@ def pin(name: str, kind: RepoKind) -> str:
 
 def download(name: str, kind: RepoKind, patterns: Sequence[str]) -> Path:
     """The cache folder that holds the repository's matching files. Cached files of a commit need no network."""
-    from huggingface_hub import snapshot_download
-
     repo, commit = split_revision(pin(name, kind))
     snapshot: dict[str, Any] = {"repo_id": repo, "repo_type": kind, "revision": commit}
     with hub_errors(f"the {kind} {name}"), _without_warning("huggingface_hub._snapshot_download", "No files matched"):
@@ -60,15 +62,12 @@ def download(name: str, kind: RepoKind, patterns: Sequence[str]) -> Path:
 
 def _unlisted_and_offline(snapshot: dict[str, Any]) -> str | None:
     """Files cached without their listing, which the client would use only after long retries for that listing."""
-    from httpx2 import TransportError
-    from huggingface_hub import HfApi, errors, get_cached_repo_tree, snapshot_download
-
     with suppress(errors.CachedRepoTreeNotFoundError):
         get_cached_repo_tree(**snapshot)
         return None
     try:
         HfApi().repo_info(**snapshot, timeout=_PATIENCE_SECONDS)
-    except (TransportError, errors.OfflineModeIsEnabled):
+    except TransportError, errors.OfflineModeIsEnabled:
         with suppress(errors.LocalEntryNotFoundError):
             return str(snapshot_download(**snapshot, local_files_only=True))
         raise
@@ -78,6 +77,7 @@ def _unlisted_and_offline(snapshot: dict[str, Any]) -> str | None:
 @contextmanager
 def hub_errors(what: str, action: str = "get") -> Iterator[None]:
     """Turn the Hub client's errors about `what`, such as "the model OWNER/NAME", into advice."""
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_TIMEOUT)
     try:
         yield
     except BtHfError:
@@ -94,17 +94,12 @@ def hub_errors(what: str, action: str = "get") -> Iterator[None]:
 
 def _is_missing(error: BaseException) -> bool:
     """The client also calls a repository missing when it is gated, or when the token has expired."""
-    from huggingface_hub import errors
-
     if type(error) is not errors.RepositoryNotFoundError:
         return False
     return error.response.status_code != 401 or "authorization" not in error.response.request.headers
 
 
 def _advice(error: BaseException) -> str | None:
-    from httpx2 import TransportError
-    from huggingface_hub import errors
-
     match error:
         case errors.GatedRepoError():
             return f"it is gated. Accept its terms on its page, and use that account's token. {LOG_IN}"
@@ -152,8 +147,6 @@ def _without_warning(logger: str, opening: str) -> Iterator[None]:
 
 def _late_bar() -> Any:
     """The client's bar, shown only once a download has taken a while."""
-    from huggingface_hub.utils import tqdm
-
     due = time.monotonic() + _BAR_DELAY_SECONDS
 
     class LateBar(tqdm):

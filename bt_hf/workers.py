@@ -14,12 +14,9 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 from bt_hf.errors import RunError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _PIPE_BYTES = 1 << 20
 _ITEMS_AHEAD = 3  # for each worker
@@ -65,7 +62,7 @@ class Workers:
             pickle.dump(arguments, process.stdin, pickle.HIGHEST_PROTOCOL)
             process.stdin.flush()
             result, error = pickle.load(process.stdout)
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+        except EOFError, BrokenPipeError, pickle.UnpicklingError:
             raise RunError(
                 f"A worker died with exit status {process.wait()}. If memory ran out, "
                 "start fewer workers by setting the environment variable BT_HF_CORES."
@@ -77,7 +74,7 @@ class Workers:
             raise error
         return result
 
-    def _process_of_this_thread(self) -> tuple["subprocess.Popen[bytes]", bool]:
+    def _process_of_this_thread(self) -> tuple[subprocess.Popen[bytes], bool]:
         with self._lock:
             if self._closed:
                 raise RunError("The workers are closed.")
@@ -94,14 +91,14 @@ class Workers:
             return self._processes[threading.get_ident()], is_new
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
+def _end(process: subprocess.Popen[bytes]) -> None:
     with suppress(BrokenPipeError), process:  # closes its pipes and reaps it
         process.kill()
 
 
-def in_parallel(
+def in_parallel[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], cores: int, first_here: int = 0
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """`map`, in order and in bounded memory. The first items are done here, so a small job starts no worker."""
     rest = iter(items)
     yield from map(function, islice(rest, first_here if cores > 1 else None))
@@ -119,7 +116,9 @@ def in_parallel(
             yield pending.popleft().result()
 
 
-def in_threads(function: Callable[[Item], Result], items: Iterable[Item], count: int) -> Generator[Result, None, None]:
+def in_threads[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item], count: int
+) -> Generator[Result]:
     """`map`, in order, for a function that mostly waits for workers. On an error it does not wait for the others."""
     threads = ThreadPoolExecutor(count)
     try:
@@ -142,5 +141,5 @@ def serve() -> None:
                 reply = None, error
             pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
             replies.flush()
-    except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+    except EOFError, BrokenPipeError, pickle.UnpicklingError:
         os._exit(0)  # the parent has finished, or was killed

@@ -2,14 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from bt_hf.api.arguments import Input, checked_sources
 from bt_hf.errors import CorpusError
 from bt_hf.recipe import CleanSettings
-
-if TYPE_CHECKING:
-    from bt_hf.corpus import Counts
+lazy from bt_hf import corpus
+lazy from bt_hf.corpus import Counts
 
 
 def clean(
@@ -21,15 +20,13 @@ def clean(
     rejects: str | os.PathLike[str] | None = None,
     held_out: Input = (),
     settings: CleanSettings | None = None,
-) -> "Counts":
+) -> Counts:
     """Write the rows that a run would keep to `output` as TSV, and the others to the new file `rejects`."""
     languages = [source, target] if target else [source]
     sources, sets = checked_sources(text, *languages), checked_sources(held_out, *languages)
     settings, rejects_file = settings or CleanSettings(), Path(rejects) if rejects else None
     if rejects_file and rejects_file.is_file():
         raise CorpusError(f"{rejects_file} exists. Give the dropped rows a new file, or delete that one.")
-
-    from bt_hf import corpus
 
     corpus.check(sources, languages)
     overlap = corpus.HeldOut(corpus.read_whole([one], languages) for one in sets)

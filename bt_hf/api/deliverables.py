@@ -25,6 +25,9 @@ from bt_hf.recipe import Recipe, load_recipe, to_yaml
 from bt_hf.recipe.paths import map_sources
 from bt_hf.synthesis.dataset import Mark, write_config
 from bt_hf.synthesis.noise import noised_text, tagged_text
+lazy from bt_hf.models.network import load_network, save_network  # imports torch, which `generate` does without
+lazy from bt_hf.report.page import render  # imports matplotlib
+lazy from bt_hf.report.study import render_study  # imports matplotlib
 
 log = logging.getLogger(__name__)
 
@@ -48,8 +51,6 @@ def note_launch(recipe: Recipe, output: Path) -> None:
 
 def deliver_run(results: Results, pairs: dict[str, Text], recipe: Recipe, output: Path) -> Results:
     """Returns the results as they are stored, with the paths of the delivered translations."""
-    from bt_hf.report.page import render  # imports matplotlib
-
     with delivering(output) as folder:
         _write_model("forward", results, recipe, output, folder)
         if results.backward and results.backward.is_trained:
@@ -69,8 +70,6 @@ def deliver_run(results: Results, pairs: dict[str, Text], recipe: Recipe, output
 
 def deliver_study(results: StudyResults, winner: Recipe, output: Path) -> None:
     """The winner's recipe keeps the study's output folder, so running it finds all its work done."""
-    from bt_hf.report.study import render_study  # imports matplotlib
-
     folder = layout.study_folder(output, results.study)
 
     def relative(path: str) -> str:
@@ -110,8 +109,6 @@ def _write_recipe(recipe: Recipe, file: Path) -> None:
 
 
 def _write_model(role: str, results: Results, recipe: Recipe, output: Path, folder: Path) -> None:
-    from bt_hf.models.network import load_network, save_network  # imports torch, which `generate` does without
-
     name = layout.FORWARD_FOLDER if role == "forward" else layout.BACKWARD_FOLDER
     direction: DirectionRecord = getattr(results, role)
     # Saved afresh even if it is the starting model, so that it too comes set up for our direction and beam.

@@ -8,6 +8,13 @@ from bt_hf.errors import RecipeError
 from bt_hf.evaluation.scores import COMET, METRIC_NAMES, Scores, reported_metrics
 from bt_hf.recipe.generation import Engine
 from bt_hf.recipe.translators import GivenModel
+lazy from bt_hf.corpus import read_whole, references
+lazy from bt_hf.decoding.lines import translate_set
+lazy from bt_hf.decoding.opening import open_translator
+lazy from bt_hf.decoding.resolving import resolve_translator
+lazy from bt_hf.evaluation import comet
+lazy from bt_hf.evaluation.comparison import compare, compare_means
+lazy from bt_hf.ranks import this_process
 
 log = logging.getLogger(__name__)
 
@@ -32,13 +39,6 @@ def evaluate(
         raise RecipeError(f"There is no metric `{unknown[0]}`. Use {', '.join(METRIC_NAMES)}.")
     sources = checked_sources(corpus, source, target)
 
-    from bt_hf.corpus import read_whole, references
-    from bt_hf.decoding.lines import translate_set
-    from bt_hf.decoding.opening import open_translator
-    from bt_hf.decoding.resolving import resolve_translator
-    from bt_hf.evaluation import comet
-    from bt_hf.ranks import this_process
-
     table = read_whole(sources, [source, target])
     if COMET in wanted:
         comet.require_comet()
@@ -49,8 +49,6 @@ def evaluate(
             log.info("Translating %s lines with %s (%s)", f"{len(table):,}", model.name, translator.engine)
             label = model.name if model.name not in systems else f"{model.name} ({len(systems) + 1})"
             systems[label] = translate_set(translator, table[source].to_pylist())
-
-    from bt_hf.evaluation.comparison import compare, compare_means
 
     first, lexical = list(systems)[:1], [metric for metric in wanted if metric != COMET]
     scores = compare(systems, references(table, target), target, first, lexical)

@@ -3,16 +3,23 @@
 import os
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bt_hf.api.arguments import Input, checked_sources
 from bt_hf.errors import RecipeError
 from bt_hf.recipe import CleanSettings, GenerateSettings, Source, validate
 from bt_hf.recipe.translators import GivenModel
-
-if TYPE_CHECKING:
-    from bt_hf.pipeline.folder import OutputFolder
-    from bt_hf.pipeline.results import Generated
+lazy from bt_hf import corpus
+lazy from bt_hf.api.deliverables import deliver_corpus
+lazy from bt_hf.files import derived_seed
+lazy from bt_hf.models import Model
+lazy from bt_hf.pipeline.back_translation import synthesize
+lazy from bt_hf.pipeline.corpora import Corpora
+lazy from bt_hf.pipeline.folder import OutputFolder, claimed
+lazy from bt_hf.pipeline.inputs import backward_model, check_sources, pinned_path
+lazy from bt_hf.pipeline.origins import corpus_record
+lazy from bt_hf.pipeline.results import Generated
+lazy from bt_hf.ranks import join_ranks
 
 
 def generate(
@@ -27,7 +34,7 @@ def generate(
     seed: int = 1,
     clean: CleanSettings | None = None,
     **settings: Any,
-) -> "Generated":
+) -> Generated:
     """Translate `source`-language text into a synthetic corpus for training `target` to `source`.
 
     `settings` are those under `generate` in a recipe, such as `method` and `max_sentences`.
@@ -36,17 +43,6 @@ def generate(
     chosen = validate(GenerateSettings, settings, "generate")
     if chosen.select == "in-domain" and not chosen.like:
         raise RecipeError("`select: in-domain` needs `like`, a sample of the domain.")
-
-    from bt_hf.api.deliverables import deliver_corpus
-    from bt_hf.files import derived_seed
-    from bt_hf.models import Model
-    from bt_hf.pipeline.back_translation import synthesize
-    from bt_hf.pipeline.corpora import Corpora
-    from bt_hf.pipeline.folder import claimed
-    from bt_hf.pipeline.inputs import backward_model
-    from bt_hf.pipeline.origins import corpus_record
-    from bt_hf.pipeline.results import Generated
-    from bt_hf.ranks import join_ranks
 
     ranks = join_ranks(trains=False)
     with claimed(Path(output).absolute(), "generate", ranks) as folder:
@@ -74,10 +70,8 @@ def generate(
     return results
 
 
-def _readable(sources: list[Source], language: str, folder: "OutputFolder") -> list[Source]:
+def _readable(sources: list[Source], language: str, folder: OutputFolder) -> list[Source]:
     """Checked sources that can be read twice: a pipe's text is kept in the folder, and Hub datasets are pinned."""
-    from bt_hf import corpus
-    from bt_hf.pipeline.inputs import check_sources, pinned_path
 
     def settle(source: Source) -> Source:
         source = folder.ranks.on_main(lambda: corpus.spool_stdin(source, folder.store.root))

@@ -5,14 +5,13 @@ from pathlib import Path
 
 from bt_hf.errors import RunError
 from bt_hf.files import remove, size_of
+lazy from bt_hf.pipeline.folder import claimed_again
+lazy from bt_hf.pipeline.layout import output_of
+lazy from bt_hf.pipeline.usage import stages_in_use, unused_files
 
 
 def prune(run: str | os.PathLike[str]) -> int:
     """Delete the stages that neither the folder's results nor an unfinished launch use, and return the bytes freed."""
-    from bt_hf.pipeline.folder import claimed_again
-    from bt_hf.pipeline.layout import output_of
-    from bt_hf.pipeline.usage import stages_in_use, unused_files
-
     output = output_of(Path(run))
     with claimed_again(output):
         if (used := stages_in_use(output)) is None:

@@ -4,20 +4,24 @@ import os
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from huggingface_hub import HfApi
 
 from bt_hf.errors import HubError
 from bt_hf.recipe import PublishSettings, load_recipe, validate
 from bt_hf.recipe.publishing import Part
-
-if TYPE_CHECKING:
-    from bt_hf.hub.contents import Repository
-    from bt_hf.pipeline.results import Generated
+lazy from bt_hf.hub import access
+lazy from bt_hf.hub.contents import Repository, names_for, repositories
+lazy from bt_hf.hub.uploading import upload
+lazy from bt_hf.pipeline.folder import claimed_again
+lazy from bt_hf.pipeline.layout import RECIPE_FILE, output_of
+lazy from bt_hf.pipeline.results import Generated, Results
+lazy from bt_hf.pipeline.status import holds_only_studies, status
 
 
 @dataclass(frozen=True)
 class Published:
-    repos: list["Repository"]  # each has a `kind`, `name`, `url`, `card`, `files` and `tags`
+    repos: list[Repository]  # each has a `kind`, `name`, `url`, `card`, `files` and `tags`
     public: bool
     uploaded: bool  # false after a dry run
 
@@ -39,11 +43,6 @@ def publish(
     given = {"to": to or "", "public": public, "only": only, "corpus_license": corpus_license, "overwrite": overwrite}
     settings, folder = validate(PublishSettings, given, "publish"), Path(run)
 
-    from bt_hf.hub.contents import repositories
-    from bt_hf.hub.uploading import upload
-    from bt_hf.pipeline.layout import RECIPE_FILE
-    from bt_hf.pipeline.results import Results
-
     results = _finished_results(folder)
     with nullcontext() if dry_run else _kept_still(folder):
         recipe = load_recipe(folder / RECIPE_FILE) if isinstance(results, Results) else None
@@ -55,11 +54,6 @@ def publish(
 
 def check_before_run(settings: PublishSettings) -> None:
     """Refuse now, without writing to the Hub, what would be refused when the run has finished."""
-    from huggingface_hub import HfApi
-
-    from bt_hf.hub import access
-    from bt_hf.hub.contents import names_for
-
     api, names = HfApi(library_name="bt_hf"), names_for(settings)
     user = access.account(api, str(settings.to))
     if names.model and not access.existing(api, "model", names.model, settings):
@@ -70,10 +64,7 @@ def check_before_run(settings: PublishSettings) -> None:
         access.require_valid_card(f"---\nlicense: '{settings.corpus_license}'\n---\n", "dataset", names.corpus)
 
 
-def _finished_results(folder: Path) -> "Generated":
-    from bt_hf.pipeline.layout import output_of
-    from bt_hf.pipeline.status import holds_only_studies, status
-
+def _finished_results(folder: Path) -> Generated:
     found = status(folder)
     if output_of(folder) != folder or holds_only_studies(folder):
         raise HubError(
@@ -88,6 +79,4 @@ def _finished_results(folder: Path) -> "Generated":
 
 def _kept_still(folder: Path) -> AbstractContextManager[object]:
     """Keep launches out, which would replace files during the upload. A folder that we may only read has no lock."""
-    from bt_hf.pipeline.folder import claimed_again
-
     return claimed_again(folder) if os.access(folder, os.W_OK) else nullcontext()

@@ -5,20 +5,19 @@ from pathlib import Path
 
 from bt_hf.errors import RunError
 from bt_hf.files import write_text
+lazy from bt_hf.pipeline.folder import claimed_again, load_results, read_results
+lazy from bt_hf.pipeline.layout import FORMAT, RECIPE_FILE, REPORT_FILE, output_of, study_folder
+lazy from bt_hf.pipeline.manifest import read_manifest
+lazy from bt_hf.pipeline.results import Results
+lazy from bt_hf.pipeline.status import holds_only_studies
+lazy from bt_hf.pipeline.studies.results import StudyResults
+lazy from bt_hf.recipe import load_recipe
+lazy from bt_hf.report.page import render
+lazy from bt_hf.report.study import render_study
 
 
 def write_report(run: str | os.PathLike[str]) -> Path:
     """Write report.html afresh in the folder of a finished run or study, and return its path."""
-    from bt_hf.pipeline.folder import claimed_again, load_results, read_results
-    from bt_hf.pipeline.layout import FORMAT, RECIPE_FILE, REPORT_FILE, output_of, study_folder
-    from bt_hf.pipeline.manifest import read_manifest
-    from bt_hf.pipeline.results import Results
-    from bt_hf.pipeline.status import holds_only_studies
-    from bt_hf.pipeline.studies.results import StudyResults
-    from bt_hf.recipe import load_recipe
-    from bt_hf.report.page import render
-    from bt_hf.report.study import render_study
-
     folder = Path(run)
     output = output_of(folder)
     manifest = read_manifest(output)

@@ -8,6 +8,13 @@ from bt_hf.api.arguments import checked_sources
 from bt_hf.recipe import GenerateSettings, validate
 from bt_hf.recipe.generation import Engine
 from bt_hf.recipe.translators import GivenModel
+lazy from bt_hf.decoding.decoder import Search
+lazy from bt_hf.decoding.lines import translate_lines
+lazy from bt_hf.decoding.opening import fastest_precision, open_translator
+lazy from bt_hf.decoding.prompting import PromptedModel
+lazy from bt_hf.decoding.resolving import resolve_translator
+lazy from bt_hf.progress import progress
+lazy from bt_hf.ranks import this_process
 
 log = logging.getLogger(__name__)
 
@@ -63,14 +70,6 @@ def translate_stream(
     # A language model has no beam search, and is refused only a beam size that the user chose.
     chosen = None if beam_size == _BEAM_SIZE else beam_size
     settings = validate(GenerateSettings, {"beam_size": chosen, "engine": engine}, "translate")
-
-    from bt_hf.decoding.decoder import Search
-    from bt_hf.decoding.lines import translate_lines
-    from bt_hf.decoding.opening import fastest_precision, open_translator
-    from bt_hf.decoding.prompting import PromptedModel
-    from bt_hf.decoding.resolving import resolve_translator
-    from bt_hf.progress import progress
-    from bt_hf.ranks import this_process
 
     resolved, ranks = resolve_translator(model, source, target, prefix, server=server), this_process()
     search = resolved.search(settings)[0] if isinstance(resolved, PromptedModel) else Search(beam_size)

@@ -4,7 +4,8 @@ import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import Annotated, Any, cast
+lazy from importlib.metadata import version
 
 import typer
 from typer import Argument, Option
@@ -14,10 +15,10 @@ from bt_hf.cli import display
 from bt_hf.cli.process import import_without, is_main_rank
 from bt_hf.cli.publishing import publish
 from bt_hf.errors import RecipeError
-
-if TYPE_CHECKING:
-    from bt_hf.recipe import CleanSettings
-    from bt_hf.recipe.studies import StudyName
+lazy from bt_hf.cli.stdin import waiting_lines
+lazy from bt_hf.pipeline.layout import study_folder
+lazy from bt_hf.recipe import CleanSettings, GenerateSettings, Source, parse_overrides, validate
+lazy from bt_hf.recipe.studies import StudyName
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -58,8 +59,6 @@ Changes = Annotated[
 
 def _print_version(is_asked: bool) -> None:
     if is_asked:
-        from importlib.metadata import version
-
         typer.echo(f"bt-hf {version('bt-hf')}")
         raise typer.Exit
 
@@ -98,8 +97,6 @@ def study(
     overrides: Overrides = None,
 ) -> None:
     """Compare variants of a recipe, and write the recipe of the best."""
-    from bt_hf.pipeline.layout import study_folder
-
     loaded = bt_hf.load_recipe(recipe, overrides or ())
     results = bt_hf.study(cast("StudyName", name), loaded)
     if is_main_rank():
@@ -127,8 +124,6 @@ def generate(
     changes: Changes = None,
 ) -> None:
     """Turn monolingual text into a synthetic parallel corpus."""
-    from bt_hf.recipe import GenerateSettings, validate
-
     sources, sections = _settings(inputs, encoding, changes, "clean", "generate")
     settings: dict[str, Any] = {"method": method, "max_sentences": max_sentences} | sections["generate"]
     validate(GenerateSettings, settings, "generate")  # before a stray key can meet an argument of its name
@@ -157,8 +152,6 @@ def translate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Translate stdin to stdout, line for line."""
-    from bt_hf.cli.stdin import waiting_lines
-
     chunks = waiting_lines(encoding)
     options: dict[str, Any] = {
         "prefix": prefix,
@@ -250,10 +243,8 @@ app.command()(publish)
 
 def _settings(
     inputs: list[str], encoding: str, changes: list[str] | None, *sections: str
-) -> tuple[list["bt_hf.Source"], dict[str, dict[str, Any]]]:
+) -> tuple[list[bt_hf.Source], dict[str, dict[str, Any]]]:
     """The sources, with the `input.` settings applied, and the `--set` settings of the other sections."""
-    from bt_hf.recipe import Source, parse_overrides, validate
-
     tree: dict[str, Any] = {section: {} for section in ("input", *sections)} | parse_overrides(changes or ())
     for section, settings in tree.items():
         if section not in ("input", *sections) or not isinstance(settings, dict):
@@ -273,7 +264,5 @@ def _model(name: str | None, server: str | None, prompt: str | None, no_chat: bo
     return {"model": name, **options}
 
 
-def _clean_settings(sections: dict[str, dict[str, Any]]) -> "CleanSettings":
-    from bt_hf.recipe import CleanSettings, validate
-
+def _clean_settings(sections: dict[str, dict[str, Any]]) -> CleanSettings:
     return validate(CleanSettings, sections["clean"], "clean")

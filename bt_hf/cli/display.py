@@ -1,21 +1,17 @@
 """Results as plain text."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from bt_hf.corpus import Counts
-    from bt_hf.evaluation.scores import Scores
-    from bt_hf.pipeline.forecast import Forecast, Job
-    from bt_hf.pipeline.results import CountsRecord, Generated
-    from bt_hf.pipeline.status import Status
-    from bt_hf.pipeline.studies.results import StudyResults
+lazy from bt_hf.corpus import Counts
+lazy from bt_hf.evaluation.scores import FEWEST_TESTED_LINES, METRIC_NAMES, Scores
+lazy from bt_hf.pipeline.forecast import Forecast, Job
+lazy from bt_hf.pipeline.results import CountsRecord, Generated, Results
+lazy from bt_hf.pipeline.status import Status
+lazy from bt_hf.pipeline.studies.results import StudyResults
 
 
-def scores_table(sets: Mapping[str, Mapping[str, "Scores"]], heading: str = "", chosen: str | None = None) -> str:
+def scores_table(sets: Mapping[str, Mapping[str, Scores]], heading: str = "", chosen: str | None = None) -> str:
     """Each metric's p-values stand right after it."""
-    from bt_hf.evaluation.scores import FEWEST_TESTED_LINES, METRIC_NAMES
-
     everything = [scores for systems in sets.values() for scores in systems.values()]
     baselines = list(dict.fromkeys(name for scores in everything for name in scores.bleu.p_values))
     p_headings = [f"p against {name if len(name) < 12 else 'the first'}" for name in baselines]
@@ -33,9 +29,7 @@ def scores_table(sets: Mapping[str, Mapping[str, "Scores"]], heading: str = "", 
     return "\n".join([_aligned(rows), *notes])
 
 
-def summary(results: "Generated") -> str:
-    from bt_hf.pipeline.results import Results
-
+def summary(results: Generated) -> str:
     if not isinstance(results, Results):
         return "\n".join(f"Synthetic {c.source} with real {c.target}: {counts(c.counts)}" for c in results.corpora)
     tables = [
@@ -50,9 +44,7 @@ def summary(results: "Generated") -> str:
     return "\n\n".join([*tables, results.verdict])
 
 
-def study(results: "StudyResults") -> str:
-    from bt_hf.evaluation.scores import METRIC_NAMES
-
+def study(results: StudyResults) -> str:
     metric = METRIC_NAMES[results.metric]
     rows = [[results.study, *(f"{metric} on {name}" for name in results.scores), "p against the winner, on dev"]]
     for name in results.scores["dev"]:
@@ -76,13 +68,13 @@ def study(results: "StudyResults") -> str:
     return "\n\n".join([*tables, results.verdict])
 
 
-def counts(counted: "Counts | CountsRecord") -> str:
+def counts(counted: Counts | CountsRecord) -> str:
     reasons = [f"  {count:>9,}  {reason}" for reason, count in counted.dropped.items()]
     kept = f"kept {counted.kept:,} of {counted.read:,}"
     return "\n".join([f"{kept}; dropped:", *reasons]) if reasons else kept
 
 
-def status(status: "Status") -> str:
+def status(status: Status) -> str:
     rows = [
         [
             stage.title,
@@ -111,7 +103,7 @@ def status(status: "Status") -> str:
     return "\n\n".join(filter(None, [_aligned(rows), state, *results, *studies]))
 
 
-def forecast(forecast: "Forecast") -> str:
+def forecast(forecast: Forecast) -> str:
     if forecast.is_finished:
         return "All translating and training is finished, and would be reused. A run would write its results again."
     text = [[name, f"{counted.kept:,} of {counted.read:,} kept"] for name, counted in forecast.cleaning.items()]
@@ -130,7 +122,7 @@ def forecast(forecast: "Forecast") -> str:
     )
 
 
-def _details(job: "Job") -> Iterator[str]:
+def _details(job: Job) -> Iterator[str]:
     if job.lines:
         yield f"{job.lines:,} lines"
     if usage := job.usage:

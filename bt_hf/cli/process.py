@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
+lazy from tqdm import tqdm
+
 from bt_hf.errors import BtHfError
 
 # One of these is set by accelerate or torchrun.
@@ -87,8 +89,6 @@ def _signal_until_gone(number: int, seconds: int) -> None:
 
 class _AboveBars(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from tqdm import tqdm
-
         tqdm.write(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), sys.stderr)
 
 

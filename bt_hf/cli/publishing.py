@@ -1,16 +1,16 @@
 """`bt-hf publish`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from bt_hf.errors import HubError
-
-if TYPE_CHECKING:
-    from bt_hf.api.publishing import Published
-    from bt_hf.hub.contents import Repository
+lazy from bt_hf.api import publishing
+lazy from bt_hf.api.publishing import Published
+lazy from bt_hf.files import write_text
+lazy from bt_hf.hub.contents import Repository
 
 
 def publish(
@@ -24,8 +24,6 @@ def publish(
     cards: Annotated[Path | None, Option(metavar="FOLDER", help="Save the cards as model.md and dataset.md.")] = None,
 ) -> None:
     """Upload a run's model and corpus to the Hub."""
-    from bt_hf.api import publishing
-
     options: dict[str, Any] = {"public": public, "only": only, "corpus_license": corpus_license, "overwrite": overwrite}
     published = publishing.publish(folder, to, dry_run=dry_run, **options)
     for repo in published.repos:
@@ -36,7 +34,7 @@ def publish(
     typer.echo(outcome(published))
 
 
-def outcome(published: "Published") -> str:
+def outcome(published: Published) -> str:
     visibility = "public" if published.public else "private"
     if published.uploaded:
         return "\n".join(f"Published the {visibility} {repo.kind} {repo.url}" for repo in published.repos)
@@ -44,7 +42,7 @@ def outcome(published: "Published") -> str:
     return "\n\n".join([*listings, "Nothing was uploaded."])
 
 
-def _listing(repo: "Repository") -> str:
+def _listing(repo: Repository) -> str:
     lines = []
     for tag, files in [(None, repo.files), *repo.tags.items()]:
         if tag:
@@ -57,9 +55,7 @@ def _listing(repo: "Repository") -> str:
     return "\n".join(lines)
 
 
-def _save_card(repo: "Repository", folder: Path) -> None:
-    from bt_hf.files import write_text
-
+def _save_card(repo: Repository, folder: Path) -> None:
     try:
         write_text(folder / f"{repo.kind}.md", repo.card)
     except OSError as error:

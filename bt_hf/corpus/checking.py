@@ -15,6 +15,7 @@ from bt_hf.corpus.references import column_name
 from bt_hf.corpus.repair import repair
 from bt_hf.errors import CorpusError
 from bt_hf.recipe.sources import Source
+lazy from bt_hf.corpus.formats.any_xml import further_references
 
 _MIN_MISALIGNED = 10  # published test sets have a few lines whose sentences the translator moved
 
@@ -49,8 +50,6 @@ def _as_table(document: Document, languages: Sequence[str]) -> pa.Table:
         raise misaligned_error(document.name, lines[0].as_py(), len(lines), len(rows))
     table = rows.select(languages)
     if len(languages) == 2 and document.part and document.part[0].format == "xml":
-        from bt_hf.corpus.formats.any_xml import further_references
-
         for number, texts in enumerate(further_references(document.part[0], languages), 2):
             column = [repair(texts[row_id - 1]) or None for row_id in rows[ROW_ID].to_pylist()]
             table = table.append_column(column_name(languages[1], number), pa.array(column, pa.string()))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
+lazy from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from bt_hf.recipe import languages as codes
 
@@ -27,8 +28,6 @@ class Identifier:
     """py3langid's model, with a batched first pass that spares most lines its Python loop over bytes."""
 
     def __init__(self) -> None:
-        from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
         self._model = model = LanguageIdentifier.from_model_file(MODEL_FILE)
         self._label_languages = {label: codes.base(label) for label in model.nb_classes}
         self._languages = np.array([self._label_languages[label] for label in model.nb_classes])

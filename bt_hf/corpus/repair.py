@@ -6,6 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from ftfy import fix_encoding  # slow to load, and most corpora never need it
+lazy from ftfy.fixes import unescape_html
 
 from bt_hf.corpus.lines import tidy
 from bt_hf.corpus.spans import find_spans
@@ -58,15 +60,11 @@ def repair(text: str) -> str:
     if _find_entity(text):
         text = _unescape(text)
     if _find_mojibake(text):
-        from ftfy import fix_encoding  # slow to load, and most corpora never need it
-
         text = fix_encoding(text)
     return tidy(text)
 
 
 def _unescape(text: str) -> str:
-    from ftfy.fixes import unescape_html
-
     # Among tags, "&lt;" is how a "<" has to be written.
     if any(span.kind == "tag" for span in find_spans(text)):
         return unescape_html(_XML_ESCAPE.sub("&amp;", text))

@@ -63,7 +63,7 @@ class Text:
         """All its rows, mapped into memory and not read."""
         return pa.concat_tables(shard.read() for shard in self.shards)
 
-    def head(self, rows: int) -> "Text":
+    def head(self, rows: int) -> Text:
         """The first shards, as many as hold that many rows."""
         taken = []
         for shard in self.shards:
@@ -73,7 +73,7 @@ class Text:
                 break
         return Text(tuple(taken))
 
-    def of_source(self, number: int) -> "Text":
+    def of_source(self, number: int) -> Text:
         return Text(tuple(shard for shard in self.shards if shard.origin.source == number))
 
 

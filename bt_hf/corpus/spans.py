@@ -133,5 +133,5 @@ def conflict(source: str, target: str) -> str | None:
 
 
 @cache
-def _pattern() -> "regex.Pattern[str]":
+def _pattern() -> regex.Pattern[str]:
     return regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()), regex.VERBOSE)

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import ctranslate2
 from filelock import FileLock
+lazy from huggingface_hub.constants import HF_ASSETS_CACHE
 
 from bt_hf.files import digest_of, read_json, remove, write_json, written_aside
 from bt_hf.models import Model
 from bt_hf.models.model import own_files
+lazy from bt_hf.decoding.conversion import convert  # imports torch
 
 _VERSION = 3
 _KEPT_MODELS = 6
@@ -37,8 +39,6 @@ def converted(model: Model, shortlist: list[int] | None, scratch: Path | None) -
 
 
 def _convert(model: Model, folder: Path, shortlist: list[int] | None, is_throwaway: bool) -> None:
-    from bt_hf.decoding.conversion import convert  # imports torch
-
     kind = digest_of([model.config, shortlist])
     with written_aside(folder) as aside:
         aside.mkdir()
@@ -49,8 +49,6 @@ def _convert(model: Model, folder: Path, shortlist: list[int] | None, is_throwaw
 
 
 def _default_cache() -> Path:
-    from huggingface_hub.constants import HF_ASSETS_CACHE
-
     return Path(HF_ASSETS_CACHE) / "bt_hf" / "ctranslate2"
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+lazy import torch
+
 from bt_hf.decoding.cache import converted
 from bt_hf.decoding.ctranslate2_engine import CTranslate2Decoder
 from bt_hf.decoding.decoder import GREEDY, Batch, Decoder, Precision
@@ -14,6 +16,7 @@ from bt_hf.models import Model
 from bt_hf.models.model import DEEP_FUSION
 from bt_hf.ranks import Ranks
 from bt_hf.recipe.generation import Engine
+lazy from bt_hf.decoding.transformers_engine import TransformersDecoder  # imports torch
 
 log = logging.getLogger(__name__)
 
@@ -33,16 +36,12 @@ class Engines:
     def open(self, precision: Precision = "float32") -> Decoder:
         if self.converted:
             return CTranslate2Decoder(self.converted, self.model.tokenizer, precision, self.ranks)
-        from bt_hf.decoding.transformers_engine import TransformersDecoder  # imports torch
-
         return TransformersDecoder(self.model, "float32" if precision == "int8" else precision, self.ranks.gpu)
 
     @property
     def fast_precision(self) -> Precision:
         if self.ranks.gpu is None:
             return "int8" if self.converted else "float32"
-        import torch
-
         # T5's activations overflow float16; for the rest, its extra digits are worth having.
         wide_range = "t5" in self.model.config["model_type"]
         return "bfloat16" if wide_range and torch.cuda.is_bf16_supported(including_emulation=False) else "float16"

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+lazy import torch
 
 from bt_hf.ranks import Ranks
 
@@ -26,8 +27,6 @@ def free_gpu_memory(ranks: Ranks) -> int:
 
     It is rounded down to a power of two, because samples depend on the batches and free memory always varies a little.
     """
-    import torch
-
     gc.collect()  # a finished Trainer holds its model in a reference cycle
     torch.cuda.empty_cache()  # a worker cannot use what torch keeps
     free, _ = torch.cuda.mem_get_info(ranks.gpu)

@@ -16,6 +16,8 @@ from bt_hf.models import Model
 from bt_hf.models.causal import CausalModel
 from bt_hf.ranks import Ranks
 from bt_hf.recipe.generation import Engine
+lazy from bt_hf.decoding.prompting.local import LocalModel  # imports torch
+lazy from bt_hf.decoding.prompting.server import Server
 
 
 @contextmanager
@@ -52,9 +54,5 @@ def fastest_precision(model: Model | PromptedModel, ranks: Ranks, engine: Engine
 
 def _backend(model: PromptedModel, ranks: Ranks, cache: Path | None) -> Backend:
     if isinstance(model.home, CausalModel):
-        from bt_hf.decoding.prompting.local import LocalModel  # imports torch
-
         return LocalModel(model.home, model.prompt.chat, ranks.gpu)
-    from bt_hf.decoding.prompting.server import Server
-
     return Server(model.home, cache)

@@ -76,7 +76,7 @@ def _with_whole_words(sentence: str) -> str:
         return sentence
     entities = {span.start for span in find_spans(sentence) if span.kind == "entity"}  # not those in an address
 
-    def spelled(match: "regex.Match[str]") -> str:
+    def spelled(match: regex.Match[str]) -> str:
         character, neighbours = html.unescape(match[0]), match.groups()
         is_in_word = any(neighbours) if character.isalpha() else all(neighbours) and character in "'’\u00ad"
         return character if is_in_word and match.start() in entities else match[0]

@@ -15,6 +15,7 @@ from bt_hf.models.resolving import Pin, local_folder
 from bt_hf.recipe import validate
 from bt_hf.recipe.generation import SearchName
 from bt_hf.recipe.translators import GivenModel, TranslatorSettings
+lazy from bt_hf.decoding.prompting.server import Server  # other models do without its HTTP client
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +52,6 @@ def _is_decoder_only(name: str, pin: Pin) -> bool:
 
 
 def _on_server(settings: TranslatorSettings, source: str, target: str) -> PromptedModel:
-    from bt_hf.decoding.prompting.server import Server  # other models do without its HTTP client
-
     log.info("Text will be sent to %s, for %s to translate.", settings.server, settings.model)
     server = Server(settings)
     server.check()

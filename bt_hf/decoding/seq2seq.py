@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from itertools import islice
-from typing import TypeVar
 
 from bt_hf.decoding.batching import group_by_length, output_limit
 from bt_hf.decoding.decoder import Batch, Hypothesis, Precision, Search
@@ -12,8 +11,6 @@ from bt_hf.decoding.lines import joined
 from bt_hf.decoding.translator import CUT_OFF, OnProgress, Translation, in_units
 from bt_hf.decoding.unreadable import is_lost
 from bt_hf.files import derived_seed
-
-T = TypeVar("T")
 
 
 class Seq2SeqTranslator:
@@ -91,7 +88,7 @@ class Seq2SeqTranslator:
             translations[row] = next(redone) if text is None else translations[row]._replace(text=text)
         return translations
 
-    def _gathered(self, mine: dict[int, T]) -> dict[int, T]:
+    def _gathered[T](self, mine: dict[int, T]) -> dict[int, T]:
         return {row: value for part in self.engines.ranks.gather(mine) for row, value in part.items()}
 
     def _as_text(self, hypotheses: list[Hypothesis]) -> list[Translation]:

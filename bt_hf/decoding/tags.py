@@ -25,7 +25,7 @@ class _Element:
     start: int
     end: int
     closing: str = ""
-    children: list["_Element"] = field(default_factory=list)
+    children: list[_Element] = field(default_factory=list)
 
 
 class TaggedLine:

@@ -75,7 +75,7 @@ class Unreadable:
             if respelling is not None:
                 yield match.start(), match.end(), respelling
 
-    def _words(self, sentence: str) -> Iterator[tuple["regex.Match[str]", str | None]]:
+    def _words(self, sentence: str) -> Iterator[tuple[regex.Match[str], str | None]]:
         if not self.occurs_in(sentence):
             return
         is_first = True

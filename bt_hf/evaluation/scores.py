@@ -1,7 +1,6 @@
 """Scores as they are stored and shown, and the one way to choose by them."""
 
 from collections.abc import ItemsView, Mapping
-from typing import TypeVar
 
 from pydantic import BaseModel, RootModel
 
@@ -11,8 +10,6 @@ RARE_BELOW = 5  # a word that real text has fewer times is rare
 
 BLEU, CHRF, CHRF_PLUS, COMET = "bleu", "chrf", "chrf++", "comet"
 METRIC_NAMES = {BLEU: "BLEU", CHRF: "chrF", CHRF_PLUS: "chrF++", COMET: "COMET"}
-
-Candidate = TypeVar("Candidate")
 
 
 def reported_metrics(*wanted: str) -> list[str]:
@@ -59,7 +56,7 @@ class Gap(BaseModel):
     p_value: float | None  # None for too small a set
 
     @classmethod
-    def between(cls, systems: Mapping[str, Scores], system: str, other: str, metric: str) -> "Gap":
+    def between(cls, systems: Mapping[str, Scores], system: str, other: str, metric: str) -> Gap:
         ours, theirs = systems[system][metric], systems[other][metric]
         # Each pair is tested once, under the later of the two.
         return cls(points=ours.score - theirs.score, p_value=ours.p_values.get(other, theirs.p_values.get(system)))
@@ -81,7 +78,7 @@ class DevScore(BaseModel):
     def value(self) -> float:
         return self.points[self.metric]
 
-    def within(self, max_general_drop: float, start: "DevScore | None") -> "DevScore":
+    def within(self, max_general_drop: float, start: DevScore | None) -> DevScore:
         """This score, marked as not allowed if it has lost more general BLEU than that since `start`."""
         if not start or start.general_bleu is None or self.general_bleu is None:
             return self
@@ -96,7 +93,7 @@ class Check(BaseModel):
     dev: DevScore | None = None
 
 
-def best_first(candidates: Mapping[Candidate, DevScore]) -> list[Candidate]:
+def best_first[Candidate](candidates: Mapping[Candidate, DevScore]) -> list[Candidate]:
     """Those allowed come first, by the chosen metric and then by chrF. Of two equals, the earlier wins."""
 
     def merit(candidate: Candidate) -> tuple[bool, float, float]:

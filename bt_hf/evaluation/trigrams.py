@@ -16,7 +16,7 @@ class Tally:
     counts: np.ndarray
 
     @classmethod
-    def of(cls, hashes: np.ndarray, weights: np.ndarray | None = None) -> "Tally":
+    def of(cls, hashes: np.ndarray, weights: np.ndarray | None = None) -> Tally:
         distinct, places = np.unique(hashes, return_inverse=True)
         return cls(distinct, np.bincount(places, weights))
 

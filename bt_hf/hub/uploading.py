@@ -61,7 +61,7 @@ def _commit(api: HfApi, repo: Repository, files: Files, branch: str, replaced: l
         if path not in (*files, access.GIT_ATTRIBUTES) and any(fnmatch(path, pattern) for pattern in replaced)
     ]
     operations: list[CommitOperation] = [
-        *map(CommitOperationAdd, files, files.values()),
+        *map(CommitOperationAdd, files, files.values(), strict=True),
         *map(CommitOperationDelete, stale),
     ]
     return api.create_commit(

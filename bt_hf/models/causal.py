@@ -7,12 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
+lazy import torch
+lazy from torch.nn.utils.rnn import pad_sequence
+lazy from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from bt_hf import remote
 from bt_hf.errors import ModelError
 from bt_hf.files import digest_of_files, read_json
 from bt_hf.models.model import CONFIG_PATTERNS, TOKENIZER_PATTERNS, matching, own_files
 from bt_hf.models.resolving import Pin, download_weights, local_folder
+lazy from bt_hf.models.network import quietly
 
 _WINDOW, _BATCH = 256, 8  # tokens and lines: the logits must fit in memory
 _NO_LABEL = -100
@@ -25,7 +29,7 @@ class CausalModel:
     folder: Path
 
     @classmethod
-    def resolve(cls, name: str, pin: Pin = remote.pin) -> "CausalModel":
+    def resolve(cls, name: str, pin: Pin = remote.pin) -> CausalModel:
         """Loads the model once, so that a fault in its files shows before any long work."""
         folder = local_folder(name)
         if not folder:
@@ -49,13 +53,9 @@ class CausalModel:
 
     @cached_property
     def tokenizer(self) -> Any:
-        from transformers import AutoTokenizer
-
         return self._loaded(AutoTokenizer)
 
     def load_network(self, dtype: str = "float32") -> Any:
-        from transformers import AutoModelForCausalLM
-
         network, report = self._loaded(AutoModelForCausalLM, dtype=dtype, output_loading_info=True)
         if missing := sorted(report["missing_keys"]):
             raise ModelError(f"{self.name} lacks {len(missing)} weights, such as {missing[0]}. Copy it again.")
@@ -63,9 +63,6 @@ class CausalModel:
 
     def log_probability(self, lines: Sequence[str], gpu: int | None = None) -> float:
         """Of each line by itself, with its line break."""
-        import torch
-        from torch.nn.utils.rnn import pad_sequence
-
         device = torch.device("cpu" if gpu is None else f"cuda:{gpu}")
         network, tokenizer = self.load_network().to(device), self.tokenizer
         start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
@@ -83,8 +80,6 @@ class CausalModel:
         return total
 
     def _loaded(self, loader: Any, **options: Any) -> Any:
-        from bt_hf.models.network import quietly
-
         try:
             with quietly():
                 return loader.from_pretrained(self.folder, trust_remote_code=False, **options)
@@ -96,7 +91,7 @@ def is_causal(folder: Path) -> bool:
     """transformers would load BERT or XLNet as a causal model too, and let it see the words that it predicts."""
     try:
         config = read_json(folder / "config.json")
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     endings: tuple[str, ...] = ("ForCausalLM", "LMHeadModel")
     if "text_config" in config and not config.get("is_encoder_decoder"):  # it reads images too, as Gemma 3 does

@@ -40,7 +40,7 @@ class Model:
         target: str,
         prefix: str | None = None,
         new_languages: Sequence[str] = (),
-    ) -> "Model":
+    ) -> Model:
         """Read everything but the weights."""
         try:
             config = read_json(folder / "config.json")
@@ -58,11 +58,11 @@ class Model:
                 "Save both the model and its tokenizer there with `save_pretrained`."
             ) from error
 
-    def trained_into(self, folder: Path, name: str) -> "Model":
+    def trained_into(self, folder: Path, name: str) -> Model:
         """A descendant of this model, whose vocabulary may have grown."""
         return Model.open(name, folder, self.source, self.target, self.tokenizer.prefix)
 
-    def with_weights(self, folder: Path) -> "Model":
+    def with_weights(self, folder: Path) -> Model:
         """A checkpoint of this model, which has no tokenizer files of its own."""
         return replace(self, folder=folder)
 

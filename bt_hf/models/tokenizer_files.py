@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+lazy from transformers import AutoTokenizer
+
 from bt_hf.files import read_json, write_json
 from bt_hf.models import spm
 from bt_hf.models.merges import Merge
@@ -87,8 +89,6 @@ def _write_marian(model: Model, changes: Changes, folder: Path) -> None:
 
 
 def _write_transformers(tokenizer: TransformersTokenizer, changes: Changes, folder: Path) -> None:
-    from transformers import AutoTokenizer
-
     tokenizer.pretrained.save_pretrained(folder)
     if (both := changes.both_sides) != SideChanges([], []):
         if tokenizer.pretrained.is_fast:

@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+lazy from transformers import AutoTokenizer
+
 from bt_hf.errors import ModelError
 from bt_hf.models.directions import Request, language_token, stand_in, t5_direction
 from bt_hf.models.tokenizer import RARE_CHARACTERS, Tokenizer, on_one_line
@@ -24,8 +26,6 @@ _ENCODING = threading.Lock()  # a call may change the tokenizer's settings, whic
 
 class TransformersTokenizer(Tokenizer):
     def __init__(self, folder: Path, config: dict[str, Any], request: Request):
-        from transformers import AutoTokenizer
-
         self.pretrained = tokenizer = AutoTokenizer.from_pretrained(folder)
         # M2M-100's tokenizer may leave its language tokens out of its vocabulary.
         language_ids = getattr(tokenizer, "lang_token_to_id", {})

@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bt_hf.models.model import Model
 from bt_hf.models.tokenizer import RARE_CHARACTERS, WORD_START, Tokenizer
 from bt_hf.models.tokenizer_files import Changes, SideChanges, write_changed
-
-if TYPE_CHECKING:
-    from bt_hf.models.embeddings import Start
+lazy from bt_hf.models.embeddings import Start, save_with_vocabulary
 
 OCCURRENCES_TO_LEARN = 50  # in source text, before a model is trusted with a new character
 
@@ -52,7 +50,6 @@ def missing_characters(model: Model, source_counts: Counter[str], target_counts:
 
 def save_extended(model: Model, additions: Additions, tokens: Sequence[str], folder: Path) -> None:
     """Save a float32 copy of the model with the characters, and then with those of the tokens that it lacks."""
-    from bt_hf.models.embeddings import Start, save_with_vocabulary
 
     def start_of(piece: str, as_source: bool) -> Start:
         if piece in tokens:
@@ -66,13 +63,11 @@ def save_extended(model: Model, additions: Additions, tokens: Sequence[str], fol
         save_with_vocabulary(model, model.trained_into(files, model.name), start_of, folder)
 
 
-def character_start(tokenizer: Tokenizer, character: str, as_source: bool) -> "Start":
+def character_start(tokenizer: Tokenizer, character: str, as_source: bool) -> Start:
     """Near a similar character, but drawn toward the mean, so that it does not take that one's place in the output.
 
     The noise tells new characters apart, which fine-tuning's small steps would take long to do.
     """
-    from bt_hf.models.embeddings import Start
-
     pieces = tokenizer.source_pieces if as_source else tokenizer.target_pieces
     similar = without_marks(unicodedata.normalize("NFKC", character)).replace(" ", WORD_START)
     spelling = [similar] if similar in pieces else list(similar)
@@ -85,5 +80,5 @@ def without_marks(text: str) -> str:
     """By Unicode's names, since ł and ø have no decomposition."""
     try:
         return unicodedata.lookup(unicodedata.name(text).partition(" WITH ")[0])
-    except (TypeError, ValueError, KeyError):
+    except TypeError, ValueError, KeyError:
         return text

@@ -45,7 +45,7 @@ class Evaluator:
     def dev_sets(self) -> dict[str, Text]:
         return {name: self.sets[name] for name in (DEV, GENERAL_DEV) if name in self.sets and DEV in self.sets}
 
-    def reversed(self) -> "Evaluator":
+    def reversed(self) -> Evaluator:
         return replace(self, source=self.target, target=self.source, start=None)
 
     def translation(self, model: AnyModel, system: str, text: Text, name: str, search: Search = BEAM) -> Path:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
@@ -21,9 +20,7 @@ from bt_hf.pipeline.manifest import Command, Manifest, find_manifest, read_manif
 from bt_hf.pipeline.migration import migrate, upgraded
 from bt_hf.pipeline.results import Generated, Results
 from bt_hf.ranks import Ranks
-
-if TYPE_CHECKING:
-    from bt_hf.pipeline.store import Store
+lazy from bt_hf.pipeline.store import Store  # `status` does without its libraries
 
 log = logging.getLogger(__name__)
 
@@ -33,17 +30,13 @@ _DISK_FULL = (*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "ios
 # What file managers, file systems and other tools put into a folder that its user takes for empty.
 _CLUTTER = (".DS_Store", "._*", "Thumbs.db", "desktop.ini", ".directory", "lost+found", ".git*", ".ipynb_checkpoints")
 
-Record = TypeVar("Record", bound=BaseModel)
-
 
 class OutputFolder:
     def __init__(self, path: Path, ranks: Ranks) -> None:
         self.path, self.ranks = path, ranks
 
     @cached_property
-    def store(self) -> "Store":
-        from bt_hf.pipeline.store import Store  # `status` does without its libraries
-
+    def store(self) -> Store:
         return Store(self.path / STAGES, self.ranks)
 
     @property
@@ -124,12 +117,12 @@ def load_results(folder: Path) -> Generated:
     return read_results(Results if read_manifest(folder).command == "run" else Generated, folder)
 
 
-def read_results(kind: type[Record], folder: Path) -> Record:
+def read_results[Record: BaseModel](kind: type[Record], folder: Path) -> Record:
     if not (folder / RESULTS_FILE).exists():
         raise RunError(f"{folder} has no results yet. Run its command again to finish it.")
     try:
         return kind.model_validate(upgraded(read_json(folder / RESULTS_FILE), output_of(folder)))
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise RunError(f"{folder / RESULTS_FILE} is damaged. Run its command again to rewrite it.") from None
 
 

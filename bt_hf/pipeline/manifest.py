@@ -61,6 +61,6 @@ def read_manifest(folder: Path) -> Manifest:
 def _tree_in(file: Path) -> dict[str, Any]:
     try:
         tree = read_json(file)
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+    except FileNotFoundError, NotADirectoryError, ValueError:
         return {}
     return tree if isinstance(tree, dict) else {}

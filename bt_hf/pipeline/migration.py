@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+lazy import pyarrow as pa
+
 from bt_hf.evaluation.scores import BLEU, CHRF
 from bt_hf.files import digests_under, read_json, write_json, write_lines
 from bt_hf.pipeline.delivery import with_translations_in
@@ -18,6 +20,9 @@ from bt_hf.pipeline.layout import (
 from bt_hf.pipeline.manifest import Manifest
 from bt_hf.pipeline.results import DEV, Results
 from bt_hf.recipe import GenerateSettings
+lazy from bt_hf.corpus import spread
+lazy from bt_hf.corpus.shards import open_arrow
+lazy from bt_hf.models.model import own_files
 
 Tree = dict[str, Any]
 _SAMPLES = 6
@@ -47,7 +52,7 @@ def migrate(output: Path, manifest: Manifest) -> None:
     for file in [output / RESULTS_FILE, *output.glob(f"{STUDIES}/*/{RESULTS_FILE}")]:
         try:
             tree = upgraded(read_json(file), output, write_texts=True)
-        except (FileNotFoundError, ValueError):  # the next launch writes it anew
+        except FileNotFoundError, ValueError:  # the next launch writes it anew
             continue
         if file.parent == output and "forward" in tree:
             tree = with_translations_in(Results.model_validate(tree), output, output).model_dump(mode="json")
@@ -59,8 +64,6 @@ def migrate(output: Path, manifest: Manifest) -> None:
 
 def _delivered_files(output: Path, manifest: Manifest) -> list[Path]:
     """Format 1 kept no list. The cards are left out, as they may have been edited."""
-    from bt_hf.models.model import own_files
-
     if manifest.command == "generate":
         return list(output.glob("*-round1/train-?????.parquet"))
     models = [file for name in (FORWARD_FOLDER, BACKWARD_FOLDER) for file in own_files(output / name)]
@@ -109,19 +112,13 @@ def _upgrade_direction(direction: Tree, sets: dict[str, str], output: Path, writ
 
 
 def _samples(file: Path, corpus: Tree) -> list[Tree]:
-    from bt_hf.corpus import spread
-
     table = _table(file)
     return [] if table is None else spread(table.select([corpus["source"], corpus["target"]]), _SAMPLES).to_pylist()
 
 
 def _table(file: Path) -> Any:
     """None if its stage has been deleted or damaged."""
-    import pyarrow as pa
-
-    from bt_hf.corpus.shards import open_arrow
-
     try:
         return open_arrow(file)
-    except (OSError, pa.ArrowInvalid):
+    except OSError, pa.ArrowInvalid:
         return None

@@ -93,7 +93,9 @@ class Replay:
         def keep_sound(shard: Shard) -> pa.Table:
             rows = shard.read()
             pairs = rows.select([source, target]).replace_schema_metadata()
-            is_sound = list(map(is_sound_replay, *rows.select([source, target, DROP_REASON]).to_pydict().values()))
+            is_sound = list(
+                map(is_sound_replay, *rows.select([source, target, DROP_REASON]).to_pydict().values(), strict=True)
+            )
             return pairs.filter(np.array(is_sound, bool) & ~overlap.overlaps(pairs))
 
         title = f"Translating {len(samples):,} {source} sentences for replay"

@@ -45,7 +45,7 @@ class ModelRecord(BaseModel):
     prompted: bool = False  # a language model that is asked to translate
     shows_examples: bool = False
 
-    def is_same_as(self, other: "ModelRecord") -> bool:
+    def is_same_as(self, other: ModelRecord) -> bool:
         """Wherever their folders now are. A record of format 1 has no digest."""
         if self.digest and other.digest:
             return self.digest == other.digest or self.name == other.name

@@ -39,7 +39,7 @@ class GenerateSettings(Settings):
     shard_size: int | None = Field(None, ge=1)
 
     @model_validator(mode="after")
-    def _check_selection(self) -> "GenerateSettings":
+    def _check_selection(self) -> GenerateSettings:
         if self.select == "in-domain" and self.max_sentences is None:
             raise ValueError("`select: in-domain` needs `max_sentences`, the number of lines to pick.")
         if self.like and self.select != "in-domain":

@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 from ruamel.yaml import YAML, SafeConstructor, YAMLError
@@ -13,8 +13,6 @@ from bt_hf.errors import RecipeError
 from bt_hf.recipe.paths import anchor_paths
 from bt_hf.recipe.schema import Recipe
 from bt_hf.recipe.settings import GROUPED_NUMBER, GroupedNumber, Settings
-
-SettingsT = TypeVar("SettingsT", bound=Settings)
 
 MAX_RECIPE_BYTES = 1 << 20
 # Values that YAML would misread: a prefix ends in ": ", and `>>por<<` starts a block.
@@ -56,7 +54,7 @@ def parse_overrides(overrides: Iterable[str]) -> dict[str, Any]:
     return anchor_paths(tree, Path.cwd())
 
 
-def validate(schema: type[SettingsT], tree: Mapping[str, Any], origin: str) -> SettingsT:
+def validate[SettingsT: Settings](schema: type[SettingsT], tree: Mapping[str, Any], origin: str) -> SettingsT:
     """Check settings, and list every problem by its dotted key."""
     try:
         return schema.model_validate(tree)

@@ -26,7 +26,7 @@ class TrainSettings(Settings):
     arguments: dict[str, Any] = {}
 
     @model_validator(mode="after")
-    def _check_length(self) -> "TrainSettings":
+    def _check_length(self) -> TrainSettings:
         if self.max_steps and self.epochs:
             raise ValueError("give `max_steps` or `epochs`, not both. Set the other one to null.")
         return self

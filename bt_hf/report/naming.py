@@ -1,14 +1,11 @@
 """Results as others may see them: a test set's name can be a path or a person's."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 from bt_hf.hub.privacy import public_set_names
 from bt_hf.pipeline.results import DEV, GENERAL_DEV, DirectionRecord, Results, Timing
 from bt_hf.pipeline.studies.results import StudyResults
 from bt_hf.report.text import isolated
-
-Value = TypeVar("Value")
 
 
 def with_public_names(results: Results) -> Results:
@@ -47,7 +44,7 @@ def _public(sets: Iterable[str]) -> dict[str, str]:
     return {name: isolated(shown) for name, shown in public_set_names(tests).items()}
 
 
-def _renamed(by_set: dict[str, Value], names: dict[str, str]) -> dict[str, Value]:
+def _renamed[Value](by_set: dict[str, Value], names: dict[str, str]) -> dict[str, Value]:
     return {names.get(name, name): value for name, value in by_set.items()}
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from huggingface_hub import metadata_load
+lazy from datasets import Features, Translation, Value  # `publish` and `report` do without it
 
 from bt_hf import remote
 from bt_hf.corpus.reading import ROW_ID
@@ -29,8 +30,6 @@ Mark = Callable[[str, str], str]
 
 def write_config(pairs: Text, source: str, target: str, folder: Path, mark: Mark | None = None) -> None:
     """`mark` gives a source with its noise or tag, from the clean source and its target."""
-    from datasets import Features, Translation, Value  # `publish` and `report` do without it
-
     columns = {"id": Value("int64"), "translation": Translation([source, target]), "score": Value("float32")}
     schema = Features(columns | ({MARKED_COLUMN: Value("string")} if mark else {})).arrow_schema
     sides = {"format": FORMAT, "synthetic": source, "real": target, "rows": len(pairs)}
@@ -46,7 +45,7 @@ def write_config(pairs: Text, source: str, target: str, folder: Path, mark: Mark
                 translation = pa.StructArray.from_arrays([batch[f.name].cast(f.type) for f in fields], fields=fields)
                 arrays = [batch["line_number"], translation, batch["score"]]
                 if mark:
-                    arrays.append(list(map(mark, batch[source].to_pylist(), batch[target].to_pylist())))
+                    arrays.append(list(map(mark, batch[source].to_pylist(), batch[target].to_pylist(), strict=True)))
                 writer.write_batch(pa.record_batch(arrays, schema=schema))
 
 

@@ -4,7 +4,6 @@ import random
 import re
 from collections.abc import Callable, Sequence
 from itertools import chain, groupby
-from typing import TypeVar
 
 from bt_hf.corpus.spans import find_spans
 from bt_hf.files import derived_seed
@@ -12,14 +11,12 @@ from bt_hf.models import FILLER, TAG, Tokenizer
 from bt_hf.models.tokenizer import WORD_START
 from bt_hf.recipe import languages
 
-Word = TypeVar("Word")
-
 DROP = 0.1
 BLANK = 0.1
 FURTHEST_MOVE = 3
 
 
-def noised(words: Sequence[Word], filler: Word, rng: random.Random) -> list[Word]:
+def noised[Word](words: Sequence[Word], filler: Word, rng: random.Random) -> list[Word]:
     """Never empty unless `words` is."""
     kept = [word for word in words if rng.random() >= DROP] or rng.sample(words, min(len(words), 1))
     blanked = [filler if rng.random() < BLANK else word for word in kept]

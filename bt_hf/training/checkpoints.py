@@ -28,7 +28,7 @@ class History(BaseModel):
     files: dict[str, str] = {}  # the hash of each file that going on would need
 
     @classmethod
-    def kept_in(cls, folder: Path) -> "History":
+    def kept_in(cls, folder: Path) -> History:
         """What an earlier launch left. If any of that is damaged, training starts again, and ends the same."""
         record = read_record(folder / _HISTORY)
         if record and are_intact(folder, record["files"]):

@@ -34,7 +34,7 @@ def decode(model, engine, texts, search, max_length=30, seed=0):
 def test_a_trained_model_translates(toy, engine, search):
     model = toy.model("xx-yy")
     found = decode(model, engine, toy.lines("dev.xx"), search)
-    right = sum(map(str.__eq__, model.tokenizer.decode([h.ids for h in found]), toy.lines("dev.yy")))
+    right = sum(map(str.__eq__, model.tokenizer.decode([h.ids for h in found]), toy.lines("dev.yy"), strict=True))
     assert right >= 38
     assert all(h.finished and -1 < h.score < 0 for h in found)
 

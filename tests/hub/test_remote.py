@@ -1,5 +1,6 @@
 import io
 import sys
+from pathlib import Path
 
 import pytest
 from huggingface_hub import constants, hf_hub_download
@@ -121,3 +122,10 @@ def test_a_pair_without_an_opus_mt_model_gets_suggestions_but_an_outage_does_not
     hub.fail(".", 500)
     with pytest.raises(HubError, match="has a fault"):
         resolve_model(None, "de", "sw")
+
+
+def test_a_timeout_of_decades_still_downloads(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+    hub.add("model", "a/b", FILES)
+    with remote.hub_errors("a file"):
+        assert Path(hf_hub_download("a/b", "README.md")).read_text() == "first"

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+lazy from datasets import get_dataset_config_names, load_dataset
+lazy from datasets.exceptions import DatasetsError
+
 from bt_hf.corpus.columns import match_codes
 from bt_hf.corpus.files import Row
 from bt_hf.corpus.formats import records
@@ -21,8 +24,6 @@ def is_dataset(source: Source) -> bool:
 
 
 def read(source: Source, languages: Sequence[str]) -> Iterator[Row]:
-    from datasets.exceptions import DatasetsError
-
     if not _ADDRESS.fullmatch(source.path):
         raise CorpusError(
             f"{source.path} is not of the form hf://datasets/OWNER/NAME[@revision]. "
@@ -43,8 +44,6 @@ def read(source: Source, languages: Sequence[str]) -> Iterator[Row]:
 
 
 def _open(name: str, revision: str | None, source: Source, languages: Sequence[str]) -> Any:
-    from datasets import get_dataset_config_names, load_dataset
-
     config = source.config or _config_for(get_dataset_config_names(name, revision=revision), source, languages)
     splits = load_dataset(name, config, revision=revision, streaming=True)
     split = source.split or (next(iter(splits)) if len(splits) == 1 else "train")
@@ -72,4 +71,4 @@ def _config_for(configs: list[str], source: Source, languages: Sequence[str]) ->
 
 def _names_pair(config: str, languages: Sequence[str]) -> bool:
     parts = config.split("-")
-    return len(parts) == 2 and all(map(same_language, parts, languages))
+    return len(parts) == 2 and all(map(same_language, parts, languages, strict=True))

@@ -35,7 +35,7 @@ def parse(chunks: Iterator[str], file: File, languages: Sequence[str]) -> Iterat
     return records.read(_objects(_Scanner(chunks, file)), languages, file.source, str(file))
 
 
-def _objects(scanner: "_Scanner") -> Iterator[records.Record]:
+def _objects(scanner: _Scanner) -> Iterator[records.Record]:
     while start := scanner.skip(_GAP):
         if start != "[":
             yield scanner.record()

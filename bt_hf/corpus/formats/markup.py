@@ -4,7 +4,6 @@ import codecs
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import TypeAlias
 
 from lxml import etree
 
@@ -12,7 +11,7 @@ from bt_hf.corpus.encodings import CHUNK, marked_encoding, require_text
 from bt_hf.corpus.files import File
 from bt_hf.errors import CorpusError
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 MAX_UNIT_BYTES = 16 << 20

@@ -18,7 +18,7 @@ def _chunks(part: Part, sides: Sequence[Iterator[Row]]) -> Iterator[Iterator[Row
     count = 0
     while True:
         first, second = chunks = [list(map(tuple, islice(side, _ROWS_AT_ONCE))) for side in sides]
-        yield map(add, first, second)
+        yield map(add, first, second, strict=False)
         shared = min(len(first), len(second))
         count += shared
         if shared < _ROWS_AT_ONCE:

@@ -49,7 +49,7 @@ class PromptedModel:
         weights = self.home.digest if isinstance(self.home, CausalModel) else self.name
         return [weights, asdict(self.prompt), self.examples.digest if self.examples else None]
 
-    def with_examples(self, pairs: pa.Table) -> "PromptedModel":
+    def with_examples(self, pairs: pa.Table) -> PromptedModel:
         """A copy that shows, before each sentence, a few of the pairs that resemble it. Columns are languages."""
         return replace(self, examples=Examples(pairs, self.source, self.target))
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from anyio.from_thread import start_blocking_portal
 
@@ -22,7 +22,6 @@ from bt_hf.recipe.translators import KEY_VARIABLE, TranslatorSettings
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 REJECTED = "rejected by the server"
 
@@ -81,7 +80,7 @@ class Server:
     def close(self) -> None:
         """No connection outlives a call."""
 
-    def _run(self, work: Callable[[], Awaitable[T]]) -> T:
+    def _run[T](self, work: Callable[[], Awaitable[T]]) -> T:
         """On a thread of its own, because a notebook already runs an event loop. Ctrl-C cancels the work."""
 
         async def connected() -> T:
@@ -140,7 +139,7 @@ class Server:
             raise self._error(listing)
         try:
             served = [str(model["id"]) for model in listing.json["data"]]
-        except (TypeError, KeyError):  # not every server lists its models
+        except TypeError, KeyError:  # not every server lists its models
             served = []
         response = await self._probe(served=served)
         # llama.cpp answers to any name, and the cards would then credit the wrong model.
@@ -181,5 +180,5 @@ def _parsed(response: Response) -> tuple[Reply | None, bool]:
         hidden = message.get("reasoning_content") or message.get("reasoning") or details.get("reasoning_tokens")
         fault = REFUSAL if message.get("refusal") else _FAULTS.get(choice.get("finish_reason"))
         return Reply(text, fault), bool(hidden) or is_reasoning(text)
-    except (TypeError, LookupError, AttributeError):
+    except TypeError, LookupError, AttributeError:
         return None, False

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+lazy from sacrebleu import CHRF
+
 from bt_hf.corpus.language_id import can_identify, identifier
 from bt_hf.decoding.decoder import GREEDY, Search
 from bt_hf.decoding.prompting.answers import WRONG_LANGUAGE, suspicion, translation_in
@@ -56,8 +58,6 @@ class PromptedTranslator:
         suspects = {row: fault for row, made in enumerate(found) if not made.fault and (fault := suspicion(made.text))}
         if not suspects:
             return {}
-        from sacrebleu import CHRF
-
         back = replace(self._model.prompt, source=self.target, target=self.source, template=DEFAULT_TEMPLATE)
         replies = self._backend.complete([back.request(found[row].text) for row in suspects], GREEDY, lambda _: None)
         chrf = CHRF(char_order=3, beta=1, lowercase=True)

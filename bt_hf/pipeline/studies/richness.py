@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bt_hf.corpus import spread
 from bt_hf.corpus.shards import Text
@@ -19,9 +19,7 @@ from bt_hf.pipeline.studies.variants import Variant
 from bt_hf.recipe import Recipe
 from bt_hf.synthesis.noise import noised_text
 from bt_hf.synthesis.search import search_of
-
-if TYPE_CHECKING:
-    from bt_hf.models.causal import CausalModel
+lazy from bt_hf.models.causal import CausalModel
 
 _REAL_LINES = 200_000  # of each text that stands for the source language
 _BLANK = "\N{WHITE SQUARE}"  # one token and no word, as the filler is in training
@@ -36,7 +34,7 @@ def real_source_text(data: Data, given: Recipe) -> list[Text]:
 
 
 def richness_of_methods(
-    variants: list[Variant], backward: Direction, real: list[Text], language_model: "CausalModel | None"
+    variants: list[Variant], backward: Direction, real: list[Text], language_model: CausalModel | None
 ) -> dict[str, Richness]:
     evaluator, model, language = backward.evaluator, backward.trainable(START), backward.target
     store, dev = evaluator.store, evaluator.sets[DEV]
