@@ -10,6 +10,7 @@ from typing import NamedTuple
 from benchmarks import peers
 from benchmarks.measuring import BT_HF, heading, lines_of, measure, measure_call, row, shared
 from benchmarks.quality import written
+lazy from bt_hf.training.internals import cpu_has_bf16
 
 ROUND = Path(__file__).parent.parent / "recipes/round.py"
 LANGUAGES = ("en", "de")

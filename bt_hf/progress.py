@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,9 @@ from typing import Any
 from tqdm import tqdm
 
 log = logging.getLogger(__name__)
+
+# tqdm's own lock starts multiprocessing's resource tracker, a process that outlives a killed run and then complains.
+tqdm.set_lock(threading.RLock())
 
 _LOGGED_SECONDS = 30
 # tqdm's own turns a slow rate round, into "1.7s/ steps".
@@ -58,3 +62,7 @@ def without_bars_of(library: ModuleType) -> Iterator[None]:
     finally:
         if was_on:
             switch.enable_progress_bar()
+
+
+def write_above_bars(line: str) -> None:
+    tqdm.write(line, sys.stderr)

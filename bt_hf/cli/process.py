@@ -11,9 +11,8 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
-lazy from tqdm import tqdm
-
 from bt_hf.errors import BtHfError
+lazy from bt_hf.progress import write_above_bars
 
 # One of these is set by accelerate or torchrun.
 _LAUNCHER_MARKS = ("ACCELERATE_DYNAMO_BACKEND", "TORCHELASTIC_RUN_ID")
@@ -89,7 +88,7 @@ def _signal_until_gone(number: int, seconds: int) -> None:
 
 class _AboveBars(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tqdm.write(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), sys.stderr)
+        write_above_bars(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
 
 
 def _log_to_stderr() -> None:

@@ -92,9 +92,9 @@ class Alignment:
         )
 
     def stretch(
-        self, start: int, end: int, hint: str, within: tuple[int, int], taken: Container[int]
+        self, start: int, end: int, hints: list[str], within: tuple[int, int], taken: Container[int]
     ) -> Stretch | None:
-        """The run of tokens that best matches a part of a sentence. `hint` is that part, translated by itself."""
+        """The run of tokens that best matches a part of a sentence. `hints` are translations of that part alone."""
         inside = self._covered(start, end)
         sentence = self._sentence_of(inside.start)
         ours = self._source[inside.start : inside.stop]
@@ -104,7 +104,8 @@ class Alignment:
             left, right = (copy.start + max(at - ours[0].start, 0) for at in (start, min(end, ours[0].end)))
             if is_inside_word and copy.text == ours[0].text and within[0] <= left < right <= within[1]:
                 return Stretch(math.inf, left, right)
-        wanted, copied = (sum((_trigrams(t.text) for t in side), Counter()) for side in (_tokens(hint, 0), ours))
+        likely = [*(_tokens(hint, 0) for hint in hints), ours]  # the words may also have been copied
+        wanted = [sum((_trigrams(token.text) for token in tokens), Counter()) for tokens in likely]
         middle = self._expected((start + end) // 2)
         free = [
             j
@@ -116,7 +117,7 @@ class Alignment:
         trigrams = {j: _trigrams(self._target[j].text) for j in free}
         best = None
         for first in free:
-            likenesses = _Likeness(wanted), _Likeness(copied)
+            likenesses = list(map(_Likeness, wanted))
             for last in range(first, first + 2 * len(ours) + 4):
                 if last not in trigrams:
                     break

@@ -80,9 +80,15 @@ def _retagged(
     translator: Translator, tagged: dict[int, TaggedLine], pairs: dict[int, list[tuple[str, str]]]
 ) -> dict[int, str]:
     alignments = {row: Alignment(pairs[row]) for row in tagged}
-    fragments = sorted({fragment for row, line in tagged.items() for fragment in line.fragments(alignments[row])})
-    translated = translate_protected(translator, fragments, GREEDY, seed=0)
-    hints = {fragment: found.text for fragment, found in zip(fragments, translated, strict=True)}
+    fragments = {fragment for row, line in tagged.items() for fragment in line.fragments(alignments[row])}
+    texts = sorted({text for fragment in fragments for text in _readings(fragment)})
+    translated = dict(zip(texts, translate_protected(translator, texts, GREEDY, seed=0), strict=True))
+    hints = {fragment: [translated[text].text for text in _readings(fragment)] for fragment in fragments}
     return {
         row: line.retag("".join(text for _, text in pairs[row]), alignments[row], hints) for row, line in tagged.items()
     }
+
+
+def _readings(fragment: str) -> list[str]:
+    """A lone word with a capital may be a title or a verb: t5-small makes "Sparen" of "Save", but not of "save"."""
+    return [fragment, fragment.lower()] if fragment.isalpha() and fragment.istitle() else [fragment]

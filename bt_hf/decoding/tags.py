@@ -69,7 +69,7 @@ class TaggedLine:
             if alignment.is_part_of_a_sentence(element.start, element.end):
                 yield self._content(element)
 
-    def retag(self, translation: str, alignment: Alignment, hints: Mapping[str, str]) -> str:
+    def retag(self, translation: str, alignment: Alignment, hints: Mapping[str, list[str]]) -> str:
         """Each element is placed inside its parent and beside its siblings, so the result is well nested."""
 
         def render(parent: _Element, low: int, high: int) -> str:
@@ -90,15 +90,15 @@ class TaggedLine:
         high: int,
         translation: str,
         alignment: Alignment,
-        hints: Mapping[str, str],
+        hints: Mapping[str, list[str]],
     ) -> list[tuple[int, int, _Element]]:
         """Where each element starts and ends in the translation, in the translation's order."""
         taken: set[int] = set()
 
         def find(element: _Element) -> tuple[float, int, int]:
             if alignment.is_part_of_a_sentence(element.start, element.end):
-                hint = hints[self._content(element)]
-                if stretch := alignment.stretch(element.start, element.end, hint, (low, high), taken):
+                own = hints[self._content(element)]
+                if stretch := alignment.stretch(element.start, element.end, own, (low, high), taken):
                     return stretch
             start, end = (min(max(alignment.point(at), low), high) for at in (element.start, element.end))
             return float("inf"), start, max(start, end)

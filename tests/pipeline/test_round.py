@@ -51,11 +51,8 @@ def test_a_rerun_does_nothing_again_even_from_the_resolved_recipe_of_a_moved_fol
 @pytest.mark.parametrize(
     ("override", "expected"),
     [
-        ("generate.method=beam-noise", {"Extending"}),
-        (
-            "generate.search=greedy",
-            {"Back-translating", "Filtering", "Counting"},
-        ),
+        ("generate.noise=true", {"Extending"}),
+        ("generate.search=beam", {"Back-translating", "Filtering", "Counting"}),
     ],
 )
 def test_a_changed_setting_redoes_only_what_depends_on_it(rerun, override, expected):

@@ -28,14 +28,13 @@ def methods(toy_study):
     return bt_hf.status(toy_study).studies["methods"]
 
 
-def test_every_method_trains_for_the_same_steps_and_beam_is_decoded_once(methods):
+def test_every_method_trains_for_the_same_steps_and_each_search_is_decoded_once(methods):
     assert list(methods.variants) == METHODS
     assert (
         len({(v.training.steps, v.training.planned_steps, v.training.batch_tokens) for v in methods.variants.values()})
         == 1
     )
-    # Greedy and beam search find the same pairs here, and so share a training.
-    assert (len(stages_made(methods, "Back-translating")), len(stages_made(methods, "Training"))) == (4, 8)
+    assert len(stages_made(methods, "Back-translating")) == 4
     assert len({variant.training.dropout for variant in methods.variants.values()}) == 1
     vocabularies = {tuple(variant.training.new_characters) for variant in methods.variants.values()}
     assert len(stages_made(methods, "Tokenizing real")) == len(vocabularies) <= 3  # sampling writes odd letters

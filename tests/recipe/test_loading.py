@@ -95,7 +95,9 @@ def test_a_bad_file_is_named_with_its_line(load, text, message):
 @pytest.mark.parametrize(
     ("overrides", "choices"),
     [
-        ([], ("beam", False, True)),
+        ([], ("greedy", False, True)),
+        (["generate.beam_size=5"], ("beam", False, True)),
+        (["generate.search=beam"], ("beam", False, True)),
         (["generate.method=beam-noise"], ("beam", True, False)),
         (["generate.method=sampling"], ("sampling", False, False)),
         (["generate.search=greedy", "generate.noise=true"], ("greedy", True, True)),
