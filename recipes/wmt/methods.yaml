@@ -1,4 +1,5 @@
-# NOT RUN. After Edunov et al. 2018: 24M synthetic pairs by each method. It needs many GPUs for days.
+# Not run, and its training settings are untuned. After Edunov et al. 2018: each method on WMT English-German.
+# It needs many GPUs for days.
 #   accelerate launch --multi_gpu -m bt_hf study methods recipes/wmt/methods.yaml
 source: en
 target: de

@@ -1,4 +1,5 @@
-# NOT RUN. After Edunov et al. 2018: beam against sampling and noise, by the size of the bitext.
+# Not run, and its training settings are untuned. After Edunov et al. 2018:
+# beam against sampling and noise, by the size of the bitext.
 #   accelerate launch --multi_gpu -m bt_hf study resources recipes/wmt/resources.yaml
 source: en
 target: de
@@ -11,4 +12,4 @@ data:
 generate: {max_sentences: 24000000}
 train: {max_steps: 300000, batch_tokens: 25000, learning_rate: 3e-4}
 study:
-  sizes: [80000, 640000, 5000000]  # the last stands for all of the bitext
+  sizes: [80000, 640000, 5000000]  # a size larger than the bitext means the whole bitext

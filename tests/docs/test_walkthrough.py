@@ -8,7 +8,9 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 import pytest
+from transformers import AutoTokenizer
 
+import bt_hf
 from tests.hub.conftest import hub  # noqa: F401
 
 PAGE = (Path(__file__).parents[2] / "docs/walkthrough.md").read_text()
@@ -64,14 +66,21 @@ def test_a_translation_memory_becomes_a_deployed_model(follow, lines, tmp_path):
     assert translation.startswith("Ein Mann") and follow(DEPLOY)[-1].startswith("Ein Mann")
 
 
-def test_a_new_language(follow, lines, tmp_path):
+def test_a_model_learns_a_new_language_and_declares_it(follow, lines, tmp_path):
     for code in ("en", "cs"):
         write(tmp_path / f"czech/train.{code}", lines(f"czech/bitext.{code}", 0, 200))
         write(tmp_path / f"czech/test.{code}", lines(f"czech/test.{code}", 0, 30))
     write(tmp_path / "czech/mono.cs", lines("czech/bitext.cs", 200, 300))
     (run,) = follow(NEW_LANGUAGE)
     assert re.search(r"czech +start", run) and re.search(r"czech +round 1", run)
-    assert "Translates English to Czech" in (tmp_path / "runs/czech/model/README.md").read_text()
+    forward, model = bt_hf.status(tmp_path / "runs/czech").results.forward, tmp_path / "runs/czech/model"
+    assert forward.scores["czech"][forward.chosen].bleu.score > 3 and forward.drift is None
+    assert not any(training.replay_share or training.dropped for training in forward.trainings.values())
+
+    tokenizer = AutoTokenizer.from_pretrained(model)
+    assert tokenizer.target_lang == "cs" and tokenizer.unk_token_id not in tokenizer(text_target="Muž běží.").input_ids
+    assert "Translates English to Czech" in (model / "README.md").read_text()
+    assert "ž" in bt_hf.translate(["A man and a woman."], str(model), "en", "cs")[0]
 
 
 def test_monolingual_text_alone(follow, lines, tmp_path):

@@ -4,7 +4,6 @@ import gzip
 import random
 
 import pytest
-from transformers import AutoTokenizer
 
 import bt_hf
 
@@ -38,16 +37,7 @@ def test_by_default_a_model_keeps_what_it_knew_and_a_specialist_does_not(shared,
         assert f"{kept.drift.bleu:.0f} BLEU, where 100 is no change" in (tmp_path / "run" / page).read_text()
 
 
-def test_a_model_learns_a_new_language_and_declares_it(shared, round_on, tmp_path, monkeypatch):
-    monkeypatch.setattr("bt_hf.training.plan._NEW_LANGUAGE_EPOCHS", 40)
+def test_a_language_that_the_models_lack_is_refused_with_the_remedy(shared, round_on):
     rows = list(zip(*((shared / f"data/czech/bitext.{c}").read_text().splitlines() for c in ("en", "cs")), strict=True))
     with pytest.raises(bt_hf.BtHfError, match="new_languages"):
         round_on("cs", rows)
-    forward = round_on("cs", rows, new_languages=["cs"], train={"max_steps": 2}).forward
-    assert forward.scores["dev"][forward.chosen].bleu.score > 3 and forward.drift is None
-    assert not any(training.replay_share or training.dropped for training in forward.trainings.values())
-
-    tokenizer = AutoTokenizer.from_pretrained(tmp_path / "run/model")
-    assert tokenizer.target_lang == "cs" and tokenizer.unk_token_id not in tokenizer(text_target=rows[0][1]).input_ids
-    assert "Translates English to Czech" in (tmp_path / "run/model/README.md").read_text()
-    assert "ž" in bt_hf.translate(["A man and a woman."], str(tmp_path / "run/model"), "en", "cs")[0]

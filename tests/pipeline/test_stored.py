@@ -39,6 +39,11 @@ def test_its_results_model_and_corpus_open(stored):
     assert [WORDS[word] for word in corpus[0]["translation"]["xx"].split()] == corpus[0]["translation"]["yy"].split()
 
 
+def test_its_corpus_and_recipe_still_mean_beam_search(stored):
+    assert bt_hf.status(stored / "run").results.corpora[0].search == "beam"
+    assert bt_hf.load_recipe(stored / "run/recipe.yaml").generate.chosen_search == "beam"
+
+
 def test_its_report_keeps_its_sentences_through_the_migration(stored):
     before = bt_hf.status(stored / "run").results
     page = bt_hf.write_report(stored / "run").read_text()
