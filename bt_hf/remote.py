@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 lazy from httpx2 import TransportError
 lazy from huggingface_hub import HfApi, constants, errors, get_cached_repo_tree, snapshot_download
-lazy from huggingface_hub.utils import tqdm
+lazy from huggingface_hub.utils.tqdm import tqdm
 
 from bt_hf.errors import BtHfError, HubError
 

@@ -8,7 +8,8 @@ from bt_hf.errors import RecipeError
 from bt_hf.evaluation.scores import COMET, METRIC_NAMES, Scores, reported_metrics
 from bt_hf.recipe.generation import Engine
 from bt_hf.recipe.translators import GivenModel
-lazy from bt_hf.corpus import read_whole, references
+lazy from bt_hf.corpus import read_whole
+lazy from bt_hf.corpus.references import references
 lazy from bt_hf.decoding.lines import translate_set
 lazy from bt_hf.decoding.opening import open_translator
 lazy from bt_hf.decoding.resolving import resolve_translator

@@ -74,7 +74,7 @@ def test_a_model_learns_a_new_language_and_declares_it(follow, lines, tmp_path):
     (run,) = follow(NEW_LANGUAGE)
     assert re.search(r"czech +start", run) and re.search(r"czech +round 1", run)
     forward, model = bt_hf.status(tmp_path / "runs/czech").results.forward, tmp_path / "runs/czech/model"
-    assert forward.scores["czech"][forward.chosen].bleu.score > 3 and forward.drift is None
+    assert forward.scores["czech"][forward.chosen].chrf.score > 18 and forward.drift is None
     assert not any(training.replay_share or training.dropped for training in forward.trainings.values())
 
     tokenizer = AutoTokenizer.from_pretrained(model)
