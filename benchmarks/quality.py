@@ -91,13 +91,18 @@ def tatoeba(output: Path) -> str:
     return "\n\n".join(map(summary_of, recipes))
 
 
-def over_three_seeds(output: Path, lines: int, **data: object) -> str:
-    recipes = (captions_recipe(output, data, generate={"max_sentences": lines}, seed=seed) for seed in (1, 2, 3))
+def over_three_seeds(output: Path, lines: int, search: str | None = None, **data: object) -> str:
+    generate = {"max_sentences": lines, "search": search}
+    recipes = (captions_recipe(output, data, generate=generate, seed=seed) for seed in (1, 2, 3))
     return "\n\n".join(map(summary_of, recipes))
 
 
 def one_round(output: Path) -> str:
     return over_three_seeds(output / "one-round", 30_000)
+
+
+def beam_search(output: Path) -> str:
+    return f"{over_three_seeds(output / 'one-round', 30_000, 'beam')}\n\n{medical(output, 'beam')}"
 
 
 def without_dev(output: Path) -> str:
@@ -129,7 +134,7 @@ def human_server(output: Path) -> str:
     return "\n\n".join(summaries)
 
 
-def medical(output: Path) -> str:
+def medical(output: Path, search: str | None = None) -> str:
     """Random pairs of the training set are the bitext, and the French of others is the monolingual text."""
     sides = (gzip.decompress(shared(f"data/medical/train.{side}.gz").read_bytes()).decode() for side in ("en", "fr"))
     pairs = [pair for pair in zip(*(side.split("\n") for side in sides), strict=True) if all(map(str.strip, pair))]
@@ -143,13 +148,12 @@ def medical(output: Path) -> str:
         "dev": str(shared("data/medical/dev")),
         "test": {"medical": str(shared("data/medical/test")), "news": str(corpus / "news")},
     }
-    models = {"forward": "google-t5/t5-small", "backward": "google/flan-t5-small"}
-    return summary_of(bt_hf.Recipe(source="en", target="fr", output=output / "medical", data=data, **models))
+    settings = {"forward": "google-t5/t5-small", "backward": "google/flan-t5-small", "generate": {"search": search}}
+    return summary_of(bt_hf.Recipe(source="en", target="fr", output=output / "medical", data=data, **settings))
 
 
 def methods(output: Path) -> str:
-    settings = {"train": {"max_steps": 600, "check_every": 200}, "study": {"seeds": 3}}
-    recipe = czech_recipe(output / "methods", new_languages=["cs"], **settings)
+    recipe = captions_recipe(output / "methods", generate={"max_sentences": 30_000}, train={"max_steps": 1_500})
     return display.study(bt_hf.study("methods", recipe))
 
 
@@ -165,20 +169,19 @@ def resources(output: Path) -> str:
 
 
 def real_vs_synthetic(output: Path) -> str:
-    """The captions backward model can translate nothing but captions, so a general one takes its place."""
-    other = tatoeba_corpus(output / "other-domain", {"mono": 11_000, "dev": 1_000})
+    news = str(shared("data/news/articles.de.gz"))
     recipe = captions_recipe(
         output / "real-vs-synthetic",
-        {"bitext": [captions("bitext"), captions("rest")], "monolingual": {"de": str(other / "mono.de")}, "test": {}},
-        backward="google/flan-t5-small",
-        train={"max_steps": 800, "check_every": 400},
-        study={"other_dev": str(other / "dev"), "amounts": [3_000, 10_000]},
+        {"bitext": [captions("bitext"), captions("rest")], "monolingual": {"de": news}},
+        generate={"search": "beam"},
+        train={"max_steps": 1_000, "check_every": 200},
+        study={"other_dev": str(shared("data/news/newstest2008"))},
     )
     return display.study(bt_hf.study("real-vs-synthetic", recipe))
 
 
 RUNS = [defaults, control, one_round, without_dev, monolingual_alone, little_monolingual_alone, human_server]
-RUNS += [medical, tatoeba, czech, czech_from_scratch]
+RUNS += [medical, beam_search, tatoeba, czech, czech_from_scratch]
 WORK = {work.__name__: work for work in (*RUNS, methods, resources, real_vs_synthetic)}
 
 if __name__ == "__main__":
