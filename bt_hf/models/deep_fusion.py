@@ -73,7 +73,7 @@ def trained_language_model(
     rows = np.resize(rng.permutation(len(text)), (steps, _BATCH_LINES))
     with progress("Training", steps, "steps") as bar:
         for pool in np.split(rows, range(_POOL_BATCHES, steps, _POOL_BATCHES)):
-            lines = sorted(tokenizer.encode_targets([text[row] for row in pool.flat]), key=len)
+            lines = sorted(tokenizer.encode_targets([text[row] for row in pool.ravel().tolist()]), key=len)
             for first in rng.permutation(len(pool)) * _BATCH_LINES:
                 model.loss(tokenizer, lines[first : first + _BATCH_LINES]).backward()
                 nn.utils.clip_grad_norm_(model.parameters(), 1)

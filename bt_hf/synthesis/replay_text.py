@@ -34,7 +34,7 @@ def are_unlike(samples: list[str], own_text: list[str], tokenizer: Tokenizer) ->
 
     def log_probabilities(rows: list[list[int]]) -> np.ndarray:
         counts = np.bincount(np.fromiter(chain.from_iterable(rows), np.int64), minlength=size)
-        return np.log((1 - _SMOOTHING) * counts / max(counts.sum(), 1) + _SMOOTHING / size)
+        return np.log((1 - _SMOOTHING) * counts / max(int(counts.sum()), 1) + _SMOOTHING / size)
 
     encoded = tokenizer.encode_sources(samples)
     log_odds = log_probabilities(encoded) - log_probabilities(tokenizer.encode_sources(own_text))
