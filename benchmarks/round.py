@@ -32,7 +32,7 @@ def cases() -> dict[str, Case]:
     prefixes = "translate English to German: ", "translate German to English: "
     return {
         "captions model": Case(forward, backward, ("", ""), 1.5e-3, 10_000, 30_000, 1_000, 4_000),
-        "t5-small": Case("google-t5/t5-small", "google/flan-t5-small", prefixes, 4e-4, 1_000, 3_000, 200, 1_000),
+        "t5-small": Case("google-t5/t5-small", "google/flan-t5-small", prefixes, 4e-4, 500, 1_500, 200, 600),
     }
 
 

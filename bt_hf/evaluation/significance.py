@@ -19,7 +19,7 @@ def resampled_totals(statistics: Sequence[Sequence[float]], count: int) -> Itera
 def over_seeds(resamples: Sequence[np.ndarray]) -> np.ndarray:
     """The mean of the seeds, with the seeds drawn anew for each resample too (Sellam et al. 2022)."""
     by_seed = np.array(resamples)
-    drawn: np.ndarray = np.random.default_rng(_SEED).integers(len(by_seed), size=by_seed.shape)
+    drawn = np.random.default_rng(_SEED).integers(len(by_seed), size=(len(by_seed), len(by_seed[0])))
     return np.take_along_axis(by_seed, drawn, axis=0).mean(axis=0)
 
 
