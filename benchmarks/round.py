@@ -81,7 +81,7 @@ def compare(name: str, case: Case, folder: Path) -> None:
     models = [case.forward, folder / "expert", folder / "run/model"]
     options = [f"--model={model}" for model in models]
     scores = json.loads(measure(*BT_HF, "evaluate", folder / "rest", *options, "--from=en", "--to=de", "--json").output)
-    bleus = (f"{scores[str(model)]['bleu']['score']:.2f}" for model in models)
+    bleus = (f"{one['bleu']['score']:.2f}" for one in scores.values())
     row(name, theirs.seconds, ours.seconds, theirs.seconds / ours.seconds, *bleus)
 
 
