@@ -102,7 +102,8 @@ def one_round(output: Path) -> str:
 
 
 def beam_search(output: Path) -> str:
-    return f"{over_three_seeds(output / 'one-round', 30_000, 'beam')}\n\n{medical(output, 'beam')}"
+    summaries = [medical(output, generate={"search": search}, train={"epochs": 1}) for search in ("greedy", "beam")]
+    return "\n\n".join([over_three_seeds(output / "one-round", 30_000, "beam"), *summaries])
 
 
 def without_dev(output: Path) -> str:
@@ -134,7 +135,7 @@ def human_server(output: Path) -> str:
     return "\n\n".join(summaries)
 
 
-def medical(output: Path, search: str | None = None) -> str:
+def medical(output: Path, **changes: object) -> str:
     """Random pairs of the training set are the bitext, and the French of others is the monolingual text."""
     sides = (gzip.decompress(shared(f"data/medical/train.{side}.gz").read_bytes()).decode() for side in ("en", "fr"))
     pairs = [pair for pair in zip(*(side.split("\n") for side in sides), strict=True) if all(map(str.strip, pair))]
@@ -148,7 +149,7 @@ def medical(output: Path, search: str | None = None) -> str:
         "dev": str(shared("data/medical/dev")),
         "test": {"medical": str(shared("data/medical/test")), "news": str(corpus / "news")},
     }
-    settings = {"forward": "google-t5/t5-small", "backward": "google/flan-t5-small", "generate": {"search": search}}
+    settings = {"forward": "google-t5/t5-small", "backward": "google/flan-t5-small"} | changes
     return summary_of(bt_hf.Recipe(source="en", target="fr", output=output / "medical", data=data, **settings))
 
 

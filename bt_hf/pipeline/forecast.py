@@ -214,7 +214,7 @@ def _sizes(model: Model, mix: list[tuple[Origin, Text]], replays: bool) -> Sizes
     if replays:
         real = sum(count.pairs for count in counts if count.origin == "real")
         synthetic = sum(count.pairs for count in counts) - real
-        counts.append(CorpusSize("replay", 1.0, replay_pairs(model, real, synthetic)))
+        counts.append(CorpusSize("replay", 1.0, replay_pairs(real, synthetic)))
         samples.append(samples[-1])
     parts = zip(samples, counts, strict=True)
     lengths = np.concatenate([np.resize([len(ids) + 1 for ids in sample], count.pairs) for sample, count in parts])

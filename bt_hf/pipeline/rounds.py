@@ -113,7 +113,7 @@ class Run:
         if self.data.recipe.train.specialist or not (replay := self.replay_for(learner, teacher)):
             return []
         real = sum(len(corpus.pairs) for corpus in mix if corpus.origin == "real")
-        count = replay_pairs(replay.start, real, sum(len(corpus.pairs) for corpus in mix) - real)
+        count = replay_pairs(real, sum(len(corpus.pairs) for corpus in mix) - real)
         pairs = replay.pairs(count, [corpus.pairs for corpus in mix])
         return [Corpus(pairs, "replay")] if len(pairs) else []
 

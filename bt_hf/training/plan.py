@@ -27,8 +27,6 @@ _LONGEST_FINISH = 0.15
 _MOST_DROPOUT = 0.1
 _ONE_EPOCH_FROM = 100_000
 _PAIRS_SEEN = 60_000  # three epochs of a small corpus. A larger one gets two, which did as well on 30,000 captions.
-# In parameters. With t5-small on medical text, three epochs scored no higher on dev than one.
-_QUICK_LEARNER = 30_000_000
 
 _REPLAY_DRAWS = 15_000  # replayed pairs in one training, as far as the shares below allow
 _REPLAY_SHARES = 0.05, 0.3
@@ -73,8 +71,7 @@ def make_plan(recipe: Recipe, purpose: Purpose, start: Model, seed: int, blend: 
     """A setting that the user gave stays. Stating a default's value gives the same plan as leaving it out."""
     settings = _settings_for(purpose, recipe, start, sizes.pairs("real"))
     real, synthetic = sizes.pairs("real"), sizes.pairs("synthetic") + sizes.pairs("empty")
-    is_quick = blend != "none" and _learns_quickly(start)
-    defaults = _mix_defaults(real, synthetic, is_quick, empty_sources=sizes.pairs("empty") > 0)
+    defaults = _mix_defaults(real, synthetic, empty_sources=sizes.pairs("empty") > 0)
 
     real_share, real_finish = defaults.real_share, defaults.real_finish
     if real and synthetic:
@@ -82,7 +79,7 @@ def make_plan(recipe: Recipe, purpose: Purpose, start: Model, seed: int, blend: 
             real_share, real_finish = settings.real_share or 0.0, 0.0  # a finish would raise the share that was asked
         real_finish = real_finish if settings.real_finish is None else settings.real_finish
     replayed = _REPLAY_REPEATS * sizes.pairs("replay")
-    replay_share = round(replayed / (replayed + _pairs_drawn(real, synthetic, is_quick)), 3)
+    replay_share = round(replayed / (replayed + _pairs_drawn(real, synthetic)), 3)
 
     batch_tokens = settings.batch_tokens or default_batch_tokens(sizes.target_tokens)
     steps = settings.max_steps
@@ -108,7 +105,7 @@ def make_plan(recipe: Recipe, purpose: Purpose, start: Model, seed: int, blend: 
         average=settings.average,
         precision=settings.precision,
         arguments=settings.arguments,
-        gain_given_up=_gain_given_up(blend, real, _pairs_drawn(real, synthetic, is_quick)),
+        gain_given_up=_gain_given_up(blend, real, _pairs_drawn(real, synthetic)),
     )
 
 
@@ -132,15 +129,11 @@ def _keeping_share(drawn: float) -> float:
     return round(float(np.clip(_REPLAY_DRAWS / (_REPLAY_DRAWS + drawn), *_REPLAY_SHARES)), 2)
 
 
-def replay_pairs(start: Model, real: int, synthetic: int) -> int:
+def replay_pairs(real: int, synthetic: int) -> int:
     """How many sentences to sample for replay."""
-    drawn = _pairs_drawn(real, synthetic, _learns_quickly(start))
+    drawn = _pairs_drawn(real, synthetic)
     share = _keeping_share(drawn)
     return math.ceil(drawn * share / (1 - share) / _REPLAY_REPEATS)
-
-
-def _learns_quickly(start: Model) -> bool:
-    return load_network(start).num_parameters() >= _QUICK_LEARNER
 
 
 def default_learning_rate(model: Model, least: float = 3e-5) -> float:
@@ -160,14 +153,10 @@ def default_batch_tokens(corpus_tokens: int) -> int:
     return int(2 ** np.clip(np.floor(np.log2(corpus_tokens / 2_500)), 10, 14))
 
 
-def _mix_defaults(real: int, synthetic: int, is_quick: bool, empty_sources: bool = False) -> _MixDefaults:
-    """They do not depend on the number of steps, so the arms of a study get the same ones as a run would.
-
-    `is_quick` is for a large pretrained model that is to keep what it knew.
-    """
+def _mix_defaults(real: int, synthetic: int, empty_sources: bool = False) -> _MixDefaults:
+    """They do not depend on the number of steps, so the arms of a study get the same ones as a run would."""
     counted = synthetic or real
-    is_once_enough = counted >= 1_000_000 or (is_quick and synthetic > 0)
-    epochs = 1 if is_once_enough else float(np.clip(_PAIRS_SEEN / counted, 2, 3))
+    epochs = 1 if counted >= 1_000_000 else float(np.clip(_PAIRS_SEEN / counted, 2, 3))
     if not (real and synthetic):
         return _MixDefaults(epochs, real_share=1.0 if real else 0.0)
     if synthetic <= _MOST_UPSAMPLING * real or empty_sources:
@@ -179,9 +168,9 @@ def _mix_defaults(real: int, synthetic: int, is_quick: bool, empty_sources: bool
     return _MixDefaults(epochs, _MOST_UPSAMPLING * real / epoch, real_finish, _MOST_DROPOUT)
 
 
-def _pairs_drawn(real: int, synthetic: int, is_quick: bool) -> float:
+def _pairs_drawn(real: int, synthetic: int) -> float:
     """The user's pairs in a training of the default length, repeats included."""
-    defaults = _mix_defaults(real, synthetic, is_quick)
+    defaults = _mix_defaults(real, synthetic)
     return defaults.epochs * (synthetic / (1 - defaults.real_share) if synthetic else real)
 
 

@@ -36,11 +36,11 @@ def follow(hub, shared, tmp_path):  # noqa: F811
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
     def follow(section):
-        """What each block prints. Training is cut short, and nothing else is changed."""
+        """What each block prints. Only training is changed: it is cut short, and has no replay or blend."""
         printed = []
         for language, code in re.findall(r"```(\w*)\n(.*?)```", SECTIONS[section], re.DOTALL):
             if language == "yaml":
-                (tmp_path / code.split()[1]).write_text(code + "train: {max_steps: 4}\n")
+                (tmp_path / code.split()[1]).write_text(code + "train: {max_steps: 4, specialist: true}\n")
                 continue
             command = {"sh": ["sh", "-ec"], "python": [sys.executable, "-c"]}[language]
             ended = subprocess.run([*command, code], cwd=tmp_path, env=environment, capture_output=True, text=True)

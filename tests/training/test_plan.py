@@ -74,9 +74,9 @@ def test_the_control_differs_from_its_round_only_in_the_mix(plan):
     assert control == replace(first, real_share=1, real_finish=0) and control.dropout == 0.1
 
 
-def test_replay_takes_less_of_a_larger_mix(plan, toy):
+def test_replay_takes_less_of_a_larger_mix(plan):
     def share(real, synthetic):
-        replay = replay_pairs(toy.model("xx-yy"), real, synthetic)
+        replay = replay_pairs(real, synthetic)
         return plan(sizes_of(real=real, synthetic=synthetic, replay=replay)).replay_share
 
     assert [share(4_000, 4_000), share(10_000, 30_000), share(10_000, 900_000)] == [0.3, 0.11, 0.05]
@@ -89,11 +89,6 @@ def pairs_seen(found):
 @pytest.mark.parametrize(("synthetic", "epochs"), [(10_000, 3), (20_000, 3), (25_000, 2.4), (30_000, 2), (60_000, 2)])
 def test_a_larger_corpus_gets_fewer_epochs_but_no_less_training(plan, synthetic, epochs):
     assert pairs_seen(plan(sizes_of(real=20_000, synthetic=synthetic))) == pytest.approx(epochs * synthetic, rel=0.03)
-
-
-def test_a_large_pretrained_model_takes_one_epoch(plan, monkeypatch):
-    monkeypatch.setattr("bt_hf.training.plan._QUICK_LEARNER", 1_000)
-    assert pairs_seen(plan(sizes_of(real=20_000, synthetic=20_000))) == pytest.approx(20_000, rel=0.03)
 
 
 def test_batches_grow_with_the_corpus():
