@@ -6,10 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bt_hf.remote import LONGEST_TIMEOUT
-
-if timeout := os.environ.get("HF_HUB_ETAG_TIMEOUT"):  # the peers download with plain transformers
-    os.environ["HF_HUB_ETAG_TIMEOUT"] = str(min(int(timeout), LONGEST_TIMEOUT))
+from bt_hf.remote import cap_timeout
 
 NAMES = ["generation", "decoding", "training", "supply", "round", "scale", "interfaces", "markup", "server"]
 
@@ -17,6 +14,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(
     "names", nargs="*", metavar="NAME", help=f"Any of {', '.join(NAMES)}, or gpu. Default: all but gpu."
 )
+cap_timeout()  # the peers download with plain transformers
 for name in parser.parse_args().names or NAMES:
     print(f"\n## {name}\n", flush=True)
     with TemporaryDirectory() as folder:

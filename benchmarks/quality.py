@@ -154,7 +154,8 @@ def medical(output: Path, **changes: object) -> str:
 
 
 def methods(output: Path) -> str:
-    recipe = captions_recipe(output / "methods", generate={"max_sentences": 30_000}, train={"max_steps": 1_500})
+    settings = {"train": {"max_steps": 600, "check_every": 200}, "study": {"seeds": 3}}
+    recipe = czech_recipe(output / "methods", new_languages=["cs"], **settings)
     return display.study(bt_hf.study("methods", recipe))
 
 

@@ -1,6 +1,7 @@
 """Names of repositories on the Hub, their files, and what to say when a request for one fails."""
 
 import logging
+import os
 import re
 import time
 from collections.abc import Iterator, Sequence
@@ -20,8 +21,7 @@ COMMIT = re.compile("[0-9a-f]{40}")
 LOG_IN = "Run `hf auth login`, or set HF_TOKEN, which takes precedence."
 _BAR_DELAY_SECONDS = 2
 _PATIENCE_SECONDS = 10
-# Mirrors of the Hub may ask for a HF_HUB_ETAG_TIMEOUT of decades. httpcore2 2.19 overflows on one of over 24 days.
-LONGEST_TIMEOUT = 24 * 24 * 60 * 60
+_LONGEST_TIMEOUT = 24 * 24 * 60 * 60
 
 RepoKind = Literal["model", "dataset"]
 
@@ -74,10 +74,17 @@ def _unlisted_and_offline(snapshot: dict[str, Any]) -> str | None:
     return None
 
 
+def cap_timeout() -> None:
+    """A mirror of the Hub may ask for a time-out of decades, and httpcore2 2.19 overflows on one of over 24 days."""
+    if constants.HF_HUB_ETAG_TIMEOUT > _LONGEST_TIMEOUT:
+        constants.HF_HUB_ETAG_TIMEOUT = _LONGEST_TIMEOUT
+        os.environ["HF_HUB_ETAG_TIMEOUT"] = str(_LONGEST_TIMEOUT)  # for child processes
+
+
 @contextmanager
 def hub_errors(what: str, action: str = "get") -> Iterator[None]:
     """Turn the Hub client's errors about `what`, such as "the model OWNER/NAME", into advice."""
-    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_TIMEOUT)
+    cap_timeout()
     try:
         yield
     except BtHfError:

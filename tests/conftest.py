@@ -8,7 +8,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from bt_hf.remote import LONGEST_TIMEOUT
+from bt_hf.remote import cap_timeout
 
 # The tests already run side by side, and convert many throwaway models.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -16,10 +16,9 @@ os.environ.setdefault("BT_HF_CORES", "1")
 # Most tests expect the CPU's exact results. `make gpu-check` sets this, for those in test_gpu.py.
 if not os.environ.get("BT_HF_TEST_GPU"):
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
-if timeout := os.environ.get("HF_HUB_ETAG_TIMEOUT"):  # for the tests that download with plain transformers
-    os.environ["HF_HUB_ETAG_TIMEOUT"] = str(min(int(timeout), LONGEST_TIMEOUT))
 _ASSETS = tempfile.TemporaryDirectory(prefix="bt-hf-assets-")
 os.environ["HF_ASSETS_CACHE"] = _ASSETS.name
+cap_timeout()  # for the tests that download with plain transformers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -28,6 +28,8 @@ from bt_hf.recipe import Recipe
 
 CHECKED_LINES = 1_000  # of each dev set, during training
 
+Check = Callable[[Path, Model], DevScore]  # takes a scratch folder and a checkpoint
+
 
 @dataclass
 class Evaluator:
@@ -77,13 +79,13 @@ class Evaluator:
         translated = [(self.translate(model, system, text, name), text.table) for name, text in self.dev_sets.items()]
         return self._dev_score(translated)
 
-    def checker(self, scratch: Path) -> Callable[[Model], DevScore]:
+    def checker(self) -> Check:
         """A quick score for checkpoints: greedy, on part of dev, and in the precision that suits the start."""
         precision: Precision = "float32"
         if self.start:
             precision = precision_for(self.store, self.sets[DEV], self.start, self.recipe.generate)
 
-        def check(checkpoint: Model) -> DevScore:
+        def check(scratch: Path, checkpoint: Model) -> DevScore:
             score = self._quick_score(checkpoint, precision, scratch)
             if self.start and GENERAL_DEV in self.sets:
                 if self.start.digest not in self._quick_scores:

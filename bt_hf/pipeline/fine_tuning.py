@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,9 +50,10 @@ def fine_tune(
     dropped = _dropped(mix, tokenized, extended)
     examples = Examples(mix, tokenized)
     plan = plan_for(examples.sizes)
+    check = evaluator.checker() if evaluator.dev_sets else None
 
     def build(folder: Path) -> dict[str, Any]:
-        evaluate = evaluator.checker(folder / WORK / _CONVERTED) if evaluator.dev_sets else None
+        evaluate = partial(check, folder / WORK / _CONVERTED) if check else None
         logs = store.root.parent / LOGS / f"{start.source}-{start.target}-{system.replace(' ', '-')}-{folder.name[-8:]}"
         return train(
             extended, examples, plan, seed, evaluate, Folders(folder / WORK, folder / _MODEL, logs), store.ranks
@@ -134,7 +136,7 @@ def _blended(evaluator: Evaluator, label: str, start: Model, trained: Model, giv
         return trained.with_weights(folder)
 
     def weight_by_dev(work: Path) -> float:
-        check = evaluator.checker(work / _CONVERTED)
+        check = partial(evaluator.checker(), work / _CONVERTED)
 
         def score_at(weight: float) -> DevScore:
             score = check(save(weight, work / _MODEL))

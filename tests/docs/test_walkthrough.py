@@ -11,16 +11,12 @@ import pytest
 from transformers import AutoTokenizer
 
 import bt_hf
+from benchmarks.quality import written
 from tests.hub.conftest import hub  # noqa: F401
 
 PAGE = (Path(__file__).parents[2] / "docs/walkthrough.md").read_text()
 SECTIONS = dict(section.split("\n", 1) for section in PAGE.split("\n## ")[1:])
 MEMORY, NEW_LANGUAGE, MONOLINGUAL, DEPLOY = SECTIONS  # a new section needs a test
-
-
-def write(file, lines):
-    file.parent.mkdir(exist_ok=True)
-    file.write_text("\n".join(lines) + "\n")
 
 
 @pytest.fixture
@@ -57,9 +53,9 @@ def test_a_translation_memory_becomes_a_deployed_model(follow, lines, tmp_path):
         return "<tu>" + "".join(f'<tuv xml:lang="{code}"><seg>{text}</seg></tuv>' for code, text in sides) + "</tu>"
 
     units = map(unit, lines("captions/rest.en", 0, 400), lines("captions/rest.de", 0, 400), strict=True)
-    write(tmp_path / "memory.tmx", ['<tmx version="1.4"><header srclang="en-US"/><body>', *units, "</body></tmx>"])
-    write(tmp_path / "manuals/pump.txt", lines("captions/rest.de", 400, 500))
-    write(tmp_path / "manuals/valve.txt", lines("captions/rest.de", 500, 600))
+    written(tmp_path, {"memory.tmx": ['<tmx version="1.4"><header srclang="en-US"/><body>', *units, "</body></tmx>"]})
+    manuals = lines("captions/rest.de", 400, 600)
+    written(tmp_path / "manuals", {"pump.txt": manuals[:100], "valve.txt": manuals[100:]})
     _, run, translation = follow(MEMORY)
     assert len((tmp_path / "kept.tsv").read_text().splitlines()) > 390
     assert "control" in run and (tmp_path / "runs/manuals/report.html").exists()
@@ -68,9 +64,9 @@ def test_a_translation_memory_becomes_a_deployed_model(follow, lines, tmp_path):
 
 def test_a_model_learns_a_new_language_and_declares_it(follow, lines, tmp_path):
     for code in ("en", "cs"):
-        write(tmp_path / f"czech/train.{code}", lines(f"czech/bitext.{code}", 0, 200))
-        write(tmp_path / f"czech/test.{code}", lines(f"czech/test.{code}", 0, 30))
-    write(tmp_path / "czech/mono.cs", lines("czech/bitext.cs", 200, 300))
+        written(tmp_path / "czech", {f"train.{code}": lines(f"czech/bitext.{code}", 0, 200)})
+        written(tmp_path / "czech", {f"test.{code}": lines(f"czech/test.{code}", 0, 30)})
+    written(tmp_path / "czech", {"mono.cs": lines("czech/bitext.cs", 200, 300)})
     (run,) = follow(NEW_LANGUAGE)
     assert re.search(r"czech +start", run) and re.search(r"czech +round 1", run)
     forward, model = bt_hf.status(tmp_path / "runs/czech").results.forward, tmp_path / "runs/czech/model"
@@ -84,9 +80,9 @@ def test_a_model_learns_a_new_language_and_declares_it(follow, lines, tmp_path):
 
 
 def test_monolingual_text_alone(follow, lines, tmp_path):
-    write(tmp_path / "articles.de", lines("captions/rest.de", 0, 400))
+    written(tmp_path, {"articles.de": lines("captions/rest.de", 0, 400)})
     for code in ("en", "de"):
-        write(tmp_path / f"checked.{code}", lines(f"captions/test.{code}", 0, 40))
+        written(tmp_path, {f"checked.{code}": lines(f"captions/test.{code}", 0, 40)})
     run, scores = follow(MONOLINGUAL)
     assert "round trip" in run
     assert "Helsinki-NLP/opus-mt-en-de" in scores and "runs/articles/model" in scores

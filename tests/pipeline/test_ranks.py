@@ -60,7 +60,7 @@ def test_a_run_begun_on_two_ranks_ends_with_its_launcher_and_finishes_on_one(toy
     launch.process.kill()
     assert not survivors(family)
     assert bt_hf.status(run).state == "stopped"
-    assert any(stage.progress.startswith("saved at step") for stage in bt_hf.status(run).stages)
+    assert bt_hf.status(run).stages[-1].progress.startswith("saved at step")
     bt_hf.run(recipe, EXACT)
     assert_same_run(run, one_rank)
 

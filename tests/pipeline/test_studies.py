@@ -35,6 +35,7 @@ def test_every_method_trains_for_the_same_steps_and_each_search_is_decoded_once(
         == 1
     )
     assert len(stages_made(methods, "Back-translating")) == 4
+    assert len(stages_made(methods, "Training")) <= len(METHODS)  # two that find the same pairs share a training
     assert len({variant.training.dropout for variant in methods.variants.values()}) == 1
     vocabularies = {tuple(variant.training.new_characters) for variant in methods.variants.values()}
     assert len(stages_made(methods, "Tokenizing real")) == len(vocabularies) <= 3  # sampling writes odd letters
