@@ -1,5 +1,6 @@
 """The order of training: which rows make up each step's batch. It is the same on any number of ranks."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
@@ -97,7 +98,9 @@ class Mix:
         """If it can be helped, no pair is drawn twice into a pool, where its copies would share a batch."""
         batch_rows = max(1, self.batch_tokens / np.maximum(self.source_lengths, self.target_lengths).mean())
         one_pass = min(len(stream.rows) / share for stream, share in zip(streams, shares, strict=True))
-        return round(np.clip(one_pass, batch_rows * _POOL_BATCHES / 20, batch_rows * _POOL_BATCHES))
+        # One small corpus among others is repeated, so that the pool is large enough to sort.
+        fewest = min(batch_rows * _POOL_BATCHES / 20, sum(len(stream.rows) for stream in streams))
+        return round(np.clip(one_pass, fewest, batch_rows * _POOL_BATCHES))
 
     def _cut(self, rows: np.ndarray) -> Iterator[np.ndarray]:
         """Batches in which neither side, padded, is over the budget. A longer pair gets a batch to itself."""
@@ -106,7 +109,8 @@ class Mix:
         order = np.lexsort((target - source, -longer))
         at = 0
         while at < len(rows):
-            size = max(1, self.batch_tokens // int(longer[order[at]]))
+            left, most = len(rows) - at, max(1, self.batch_tokens // int(longer[order[at]]))
+            size = math.ceil(left / math.ceil(left / most))  # so that a few last rows do not get a whole step
             yield rows[order[at : at + size]]
             at += size
 

@@ -40,6 +40,12 @@ def test_an_epoch_sees_each_synthetic_pair_once_with_little_padding():
     assert sum(mix.target_lengths[step.rows].sum() for step in steps) > 0.85 * 1000 * len(steps)
 
 
+@pytest.mark.parametrize("pairs", range(10, 200, 7))
+def test_a_tiny_bitext_fills_its_batches_with_different_pairs(pairs):
+    for step in mix_of([Stream(range(pairs), 1.0, "real")], batch_tokens=1000).steps(30):
+        assert len(set(step.rows)) == len(step.rows) >= 10
+
+
 @pytest.mark.parametrize("share", [0, 0.3])
 def test_the_last_phase_is_real_pairs_only(share):
     steps = list(mix_of([Stream(range(100), share, "real"), Stream(range(100, 900), 0.7, "synthetic")]).steps(100, 0.2))
