@@ -64,8 +64,9 @@ class MarianTokenizer(Tokenizer):
         return self._target.encode(texts)
 
     def decode(self, targets: list[list[int]]) -> list[str]:
-        spelling, join = self._spelling, self._target.model.decode_pieces
-        texts = (join([spelling[id_] for id_ in ids if id_ in spelling]) or "" for ids in targets)
+        spelling = self._spelling
+        pieces = [[spelling[id_] for id_ in ids if id_ in spelling] for ids in targets]
+        texts = self._target.model.decode(pieces) if any(pieces) else [""] * len(pieces)
         # A piece that only the source side knows comes through with its word mark.
         return [on_one_line(text.replace(WORD_START, " ")) for text in texts]
 
