@@ -10,5 +10,7 @@ data:
   dev: demo/dev
   test: {cooking: demo/test}
 control: true
-# For cooking alone. Without this, the model also keeps what it knew of other text, and the run takes longer.
-train: {specialist: true}
+train:
+  # Both keep the demo short. By default the model trains for longer, and also keeps what it knew of other text.
+  max_steps: 75
+  specialist: true
