@@ -35,6 +35,7 @@ def main(folder: Path) -> None:
 
     print()
     many = shared("data/captions/mono.de.gz")
+    study = ["study", "methods", small, "train.max_steps=1"]
     heading("Command", "Seconds")
     for name, command in {
         "--help": ["--help"],
@@ -45,6 +46,8 @@ def main(folder: Path) -> None:
         "run, when it is finished": ["run", small, "train.max_steps=1"],
         "run --dry-run, 100 lines": ["run", small, "--dry-run"],
         "run --dry-run, 140,000 lines": ["run", small, f"data.monolingual.de={many}", "--dry-run"],
+        "study methods, with one step a variant": study,
+        "study, when it is finished": study,
         "prune": ["prune", folder / "run"],
     }.items():
         row(name, measure(*BT_HF, *command).seconds)

@@ -19,7 +19,7 @@ from bt_hf.pipeline import layout
 from bt_hf.pipeline.delivery import delivering, set_aside, with_translations_in
 from bt_hf.pipeline.folder import read_results
 from bt_hf.pipeline.manifest import read_manifest
-from bt_hf.pipeline.results import DirectionRecord, Generated, Results
+from bt_hf.pipeline.results import START, DirectionRecord, Generated, Results
 from bt_hf.pipeline.studies.results import StudyResults
 from bt_hf.recipe import Recipe, load_recipe, to_yaml
 from bt_hf.recipe.paths import map_sources
@@ -111,9 +111,11 @@ def _write_recipe(recipe: Recipe, file: Path) -> None:
 def _write_model(role: str, results: Results, recipe: Recipe, output: Path, folder: Path) -> None:
     name = layout.FORWARD_FOLDER if role == "forward" else layout.BACKWARD_FOLDER
     direction: DirectionRecord = getattr(results, role)
-    # Saved afresh even if it is the starting model, so that it too comes set up for our direction and beam.
-    model = Model.open(name, output / direction.model, direction.source, direction.target, direction.start.prefix)
-    save_network(load_network(model), model, folder / name)
+    if direction.chosen == START:  # saved afresh, so that it too comes set up for our direction and beam
+        model = Model.open(name, output / direction.model, direction.source, direction.target, direction.start.prefix)
+        save_network(load_network(model), model, folder / name)
+    else:
+        shutil.copytree(output / direction.model, folder / name)
     credit = _credit_stated_earlier(role, direction, output / name)
     write_text(folder / name / CARD_FILE, cards.model_card(direction, results, recipe, credit=credit))
 

@@ -1,5 +1,7 @@
 """How a command starts, logs, fails and stops."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -28,6 +30,7 @@ def is_main_rank() -> bool:
 
 @contextmanager
 def as_command() -> Iterator[None]:
+    _collect_seldom()
     _log_to_stderr()
     _on_stop_signals(_stop)
     if any(mark in os.environ for mark in _LAUNCHER_MARKS):
@@ -44,14 +47,20 @@ def as_command() -> Iterator[None]:
         sys.exit(128 + stop.args[0])
 
 
-def import_without(optional: str, library: str) -> None:
-    """Import a library as if an optional dependency were missing. `evaluate` spends seconds on pipelines."""
+def import_evaluate_quickly() -> None:
+    """Import `evaluate` as if transformers were missing. It would spend seconds on pipelines that no command uses."""
     modules: dict[str, Any] = sys.modules
-    if modules.setdefault(optional, None) is None:
+    if modules.setdefault("transformers", None) is None:
         try:
-            import_module(library)
+            import_module("evaluate")
         finally:
-            del modules[optional]
+            del modules["transformers"]
+
+
+def _collect_seldom() -> None:
+    """Importing torch and transformers makes a million lasting objects, and walking them takes over a second."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _stop(number: int, _: object) -> None:

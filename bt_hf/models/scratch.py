@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
-import torch
-from transformers import MarianConfig, MarianMTModel
+lazy import torch
+lazy from transformers import MarianConfig, MarianMTModel
 
 from bt_hf.files import write_json
 from bt_hf.models import spm
-from bt_hf.models.network import quietly, save_weights
 from bt_hf.recipe import ScratchSettings
+lazy from bt_hf.models.network import quietly, save_weights
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,6 @@ def size_for(settings: ScratchSettings, pairs: int) -> Size:
     return next(size for size in SIZES.values() if pairs <= size.up_to_pairs)
 
 
-@quietly()
 def save_new_model(
     bitext: pa.Table, source: str, target: str, size: Size, vocabulary_size: int, seed: int, folder: Path
 ) -> None:
@@ -67,7 +66,8 @@ def save_new_model(
     torch.manual_seed(seed)
     network = MarianMTModel(marian_config(size, len(vocabulary)))
     network.get_input_embeddings().weight.data[-1] = 0  # the decoder starts from a zero <pad> row
-    save_weights(network, folder)
+    with quietly():
+        save_weights(network, folder)
 
 
 def marian_config(size: Size, rows: int) -> MarianConfig:

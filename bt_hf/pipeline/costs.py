@@ -5,7 +5,7 @@ import time
 import torch
 
 from bt_hf.models import Model
-from bt_hf.models.network import load_network
+from bt_hf.models.parameters import parameter_count
 from bt_hf.ranks import Ranks
 from bt_hf.training.arguments import default_precision
 from bt_hf.training.plan import Plan
@@ -21,23 +21,17 @@ _FLOAT32_SLOWDOWN = 2
 class Costs:
     def __init__(self, ranks: Ranks) -> None:
         self._rate = sum(ranks.gather(_operations_a_second(ranks)))
-        self._parameters: dict[str, int] = {}
 
     def training_seconds(self, model: Model, plan: Plan) -> float:
-        return plan.steps * plan.batch_tokens * self._parameters_of(model) * _TRAINING_OPERATIONS / self._rate
+        return plan.steps * plan.batch_tokens * parameter_count(model) * _TRAINING_OPERATIONS / self._rate
 
     def decoding_seconds(self, model: Model, tokens: float, beam_size: int, in_float32: bool = False) -> float:
         operations = _DECODING_OPERATIONS * (beam_size + 1) * (_FLOAT32_SLOWDOWN if in_float32 else 1)
-        return float(tokens * self._parameters_of(model) * operations / self._rate)
+        return float(tokens * parameter_count(model) * operations / self._rate)
 
     def training_bytes(self, model: Model, plan: Plan) -> int:
         """At its peak: the start, the best checkpoints, and two more with Adam's moments."""
-        return 4 * self._parameters_of(model) * (1 + plan.average + 2 * 3)
-
-    def _parameters_of(self, model: Model) -> int:
-        if model.digest not in self._parameters:
-            self._parameters[model.digest] = load_network(model).num_parameters()
-        return self._parameters[model.digest]
+        return 4 * parameter_count(model) * (1 + plan.average + 2 * 3)
 
 
 def _operations_a_second(ranks: Ranks) -> float:

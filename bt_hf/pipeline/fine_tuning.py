@@ -14,20 +14,20 @@ from bt_hf.errors import CorpusError
 from bt_hf.evaluation.scores import METRIC_NAMES, DevScore
 from bt_hf.files import remove
 from bt_hf.models import Model
-from bt_hf.models.network import save_network
 from bt_hf.models.vocabulary import Additions, missing_characters, save_extended
 from bt_hf.pipeline.corpora import counts_in_words
-from bt_hf.pipeline.evaluator import Evaluator
+from bt_hf.pipeline.evaluator import Check, Evaluator
 from bt_hf.pipeline.layout import LOGS, WORK
 from bt_hf.pipeline.results import TrainingRecord
 from bt_hf.pipeline.store import Step, Store
 from bt_hf.training.blending import UNCHECKED_WEIGHT, choose_weight
 from bt_hf.training.encoding import PairEncoder, character_counts, dropped_in
 from bt_hf.training.examples import Corpus, Examples
-from bt_hf.training.fitting import Folders, train
 from bt_hf.training.mixing import Sizes
 from bt_hf.training.plan import Plan
-from bt_hf.training.weights import blended
+lazy from bt_hf.models.network import save_network
+lazy from bt_hf.training.fitting import Folders, train
+lazy from bt_hf.training.weights import blended
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ def fine_tune(
     stage = store.long_stage(Step("train", f"Training {label}", inputs), build)
     model, weight = extended.trained_into(stage.folder / _MODEL, system), 1.0
     if plan.gain_given_up is not None:
-        model, weight = _blended(evaluator, label, extended, model, plan.gain_given_up)
+        model, weight = _blended(evaluator, check, label, extended, model, plan.gain_given_up)
 
     recorded = {name: value for name, value in asdict(plan).items() if name in TrainingRecord.model_fields}
     record = TrainingRecord(
@@ -126,7 +126,9 @@ def _dropped(mix: Sequence[Corpus], tokenized: Sequence[Text], model: Model) -> 
     return dict(total)
 
 
-def _blended(evaluator: Evaluator, label: str, start: Model, trained: Model, given_up: float) -> tuple[Model, float]:
+def _blended(
+    evaluator: Evaluator, check: Check | None, label: str, start: Model, trained: Model, given_up: float
+) -> tuple[Model, float]:
     """The trained weights, moved back towards the start's as far as dev allows."""
     ranks = evaluator.store.ranks
 
@@ -135,18 +137,16 @@ def _blended(evaluator: Evaluator, label: str, start: Model, trained: Model, giv
         ranks.on_main(lambda: save_network(blended(start, trained, weight), trained, folder))
         return trained.with_weights(folder)
 
-    def weight_by_dev(work: Path) -> float:
-        check = partial(evaluator.checker(), work / _CONVERTED)
-
+    def weight_by_dev(check: Check, work: Path) -> float:
         def score_at(weight: float) -> DevScore:
-            score = check(save(weight, work / _MODEL))
+            score = check(work / _CONVERTED, save(weight, work / _MODEL))
             log.info("  weight %.2f: dev %s %.1f", weight, METRIC_NAMES[score.metric], score.value)
             return score
 
-        return choose_weight(score_at, check(start), given_up)
+        return choose_weight(score_at, check(work / _CONVERTED, start), given_up)
 
     def build(folder: Path) -> dict[str, Any]:
-        weight = weight_by_dev(folder / WORK) if evaluator.dev_sets else UNCHECKED_WEIGHT
+        weight = weight_by_dev(check, folder / WORK) if check else UNCHECKED_WEIGHT
         if weight < 1:
             save(weight, folder / _MODEL)
         return {"weight": weight}

@@ -13,7 +13,6 @@ from bt_hf.decoding.resolving import AnyModel
 from bt_hf.errors import RecipeError
 from bt_hf.evaluation.scores import best_first
 from bt_hf.models import Model, scratch
-from bt_hf.models.new_language import save_with_languages
 from bt_hf.pipeline import dev_sets
 from bt_hf.pipeline.back_translation import Synthetic, made_earlier
 from bt_hf.pipeline.corpora import Corpora
@@ -26,6 +25,7 @@ from bt_hf.pipeline.store import Step, Store
 from bt_hf.recipe import SCRATCH, Recipe, languages
 from bt_hf.training.examples import Corpus
 from bt_hf.training.plan import Purpose, make_plan
+lazy from bt_hf.models.new_language import save_with_languages
 
 log = logging.getLogger(__name__)
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import Seq2SeqTrainingArguments
+lazy from transformers import Seq2SeqTrainingArguments
 
 from bt_hf.errors import RecipeError, RunError
 from bt_hf.ranks import Ranks
 from bt_hf.recipe import TrainSettings
 from bt_hf.training.internals import cpu_has_bf16, use_one_gpu
 from bt_hf.training.plan import Plan
-from bt_hf.training.trackers import require_trackers
+lazy from bt_hf.training.trackers import require_trackers
 
 # What would be ignored or would break resuming if passed through, and the setting to use instead.
 _OURS = {
@@ -41,6 +41,8 @@ _OURS = {
 
 def check_passed_arguments(settings: TrainSettings, ranks: Ranks, folder: Path) -> None:
     """Refuse at the start of a run what the Trainer would refuse after the back-translation."""
+    if not settings.arguments and settings.precision == "auto" and ranks.count == 1:
+        return  # there is nothing to refuse, and asking the Trainer means seconds of imports
     known = [field.name for field in fields(Seq2SeqTrainingArguments)]
     for name in settings.arguments:
         if name in _OURS:

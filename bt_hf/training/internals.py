@@ -1,7 +1,7 @@
 """The private names of torch and transformers that training uses. tests/training/test_internals.py guards them."""
 
 import torch
-from transformers import Seq2SeqTrainingArguments
+lazy from transformers import Seq2SeqTrainingArguments
 
 
 def cpu_has_bf16() -> bool:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from bt_hf.models import Model, scratch
-from bt_hf.models.network import load_network
+from bt_hf.models.parameters import parameter_count
 from bt_hf.recipe import Recipe, TrainSettings
 from bt_hf.training.mixing import Sizes, mix_of
 
@@ -141,7 +141,7 @@ def default_learning_rate(model: Model, least: float = 3e-5) -> float:
 
     On captions, half this rate lost 1.0 BLEU on dev.
     """
-    rate = 6_000 / load_network(model).num_parameters() * (4 if "t5" in model.config["model_type"] else 1)
+    rate = 6_000 / parameter_count(model) * (4 if "t5" in model.config["model_type"] else 1)
     return float(f"{np.clip(rate, least, 2e-3):.1e}")
 
 

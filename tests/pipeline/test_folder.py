@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -141,6 +142,14 @@ def test_a_dry_run_says_what_is_reused_and_changes_no_file(toy, toy_run, run, tm
     assert [job.reused for job in jobs(f"data.test.other={tmp_path}/part")[:4]] == [True, True, True, False]
     assert jobs(f"data.monolingual.yy=[{toy.folder}/mono.yy, {more}]")[0].lines == 120
     assert files_in(tmp_path) == before and len(list(tmp_path.iterdir())) == 5
+
+
+def test_a_finished_run_does_not_wait_for_transformers(toy, run):
+    program = "import sys, atexit; from bt_hf.cli import main; atexit.register(lambda: print(*sys.modules)); main()"
+    for options in ([], ["--dry-run"]):
+        command = [sys.executable, "-c", program, "run", toy.recipe(run.parent), *options]
+        loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+        assert "bt_hf.pipeline.rounds" in loaded and "transformers" not in loaded
 
 
 def test_a_dry_run_foresees_the_plan_of_a_new_run(toy, tmp_path):
