@@ -27,6 +27,8 @@ _LONGEST_FINISH = 0.15
 _MOST_DROPOUT = 0.1
 _ONE_EPOCH_FROM = 100_000
 _PAIRS_SEEN = 60_000  # three epochs of a small corpus. A larger one gets two, which did as well on 30,000 captions.
+# A model of this many parameters needs no third epoch. It gained t5-small and flan-t5-small at most 0.3 BLEU on dev.
+_LARGE_MODEL = 30_000_000
 
 _REPLAY_DRAWS = 15_000  # replayed pairs in one training, as far as the shares below allow
 _REPLAY_SHARES = 0.05, 0.3
@@ -72,6 +74,8 @@ def make_plan(recipe: Recipe, purpose: Purpose, start: Model, seed: int, blend: 
     settings = _settings_for(purpose, recipe, start, sizes.pairs("real"))
     real, synthetic = sizes.pairs("real"), sizes.pairs("synthetic") + sizes.pairs("empty")
     defaults = _mix_defaults(real, synthetic, empty_sources=sizes.pairs("empty") > 0)
+    if synthetic and parameter_count(start) >= _LARGE_MODEL:
+        defaults = defaults._replace(epochs=min(defaults.epochs, 2))
 
     real_share, real_finish = defaults.real_share, defaults.real_finish
     if real and synthetic:
