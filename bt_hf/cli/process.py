@@ -1,6 +1,5 @@
 """How a command starts, logs, fails and stops."""
 
-import atexit
 import gc
 import logging
 import os
@@ -30,7 +29,7 @@ def is_main_rank() -> bool:
 
 @contextmanager
 def as_command() -> Iterator[None]:
-    _collect_seldom()
+    gc.set_threshold(100_000)  # importing torch makes a million lasting objects, and walking them takes a second
     _log_to_stderr()
     _on_stop_signals(_stop)
     if any(mark in os.environ for mark in _LAUNCHER_MARKS):
@@ -55,12 +54,6 @@ def import_evaluate_quickly() -> None:
             import_module("evaluate")
         finally:
             del modules["transformers"]
-
-
-def _collect_seldom() -> None:
-    """Importing torch and transformers makes a million lasting objects, and walking them takes over a second."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
 
 
 def _stop(number: int, _: object) -> None:

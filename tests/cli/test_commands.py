@@ -15,6 +15,7 @@ def command(*arguments, stdin=b"", status=0, python=()):
     line = [sys.executable, *python, *BT_HF[1:], *map(str, arguments)]
     done = subprocess.run(line, input=stdin, capture_output=True)
     assert done.returncode == status and b"Traceback" not in done.stderr, done.stderr.decode()
+    assert b"leaked" not in done.stderr  # what some libraries print if they are not collected at exit
     return done.stdout.decode(), done.stderr.decode()
 
 
