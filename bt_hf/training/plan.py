@@ -26,7 +26,9 @@ _LONGEST_FINISH = 0.15
 # on dev. In the other direction, none at all lost 0.6.
 _MOST_DROPOUT = 0.1
 _ONE_EPOCH_FROM = 100_000
-_PAIRS_SEEN = 60_000  # three epochs of a small corpus. A larger one gets two, which did as well on 30,000 captions.
+# Three epochs of a small corpus. A larger one gets two, which did as well on 30,000 captions. A third fewer steps lost
+# 0.7 BLEU on dev there, even with fresh noise or samples for each epoch. Frozen embeddings lost as much again.
+_PAIRS_SEEN = 60_000
 # A model of this many parameters needs no third epoch. It gained t5-small and flan-t5-small at most 0.3 BLEU on dev.
 _LARGE_MODEL = 30_000_000
 
