@@ -19,6 +19,7 @@ def main(folder: Path) -> None:
             )
     small = recipe(folder, cases()["captions model"]._replace(pairs=1_000, lines=100, dev_lines=100))
     measure(*BT_HF, "run", small, "train.max_steps=1")  # also converts the model
+    measure(*BT_HF, "generate", folder / "10.en", *direction, "--output", folder / "first")  # and its shortlist
     api = f"import sys, bt_hf; bt_hf.translate(sys.stdin.read().splitlines(), {str(model)!r}, 'en', 'de')"
 
     heading("Seconds", *(f"{size:,} lines" for size in SIZES))

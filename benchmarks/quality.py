@@ -171,13 +171,14 @@ def resources(output: Path) -> str:
 
 
 def real_vs_synthetic(output: Path) -> str:
-    news = str(shared("data/news/articles.de.gz"))
+    """The captions backward model can translate nothing but captions, so a general one takes its place."""
+    other = tatoeba_corpus(output / "other-domain", {"mono": 7_000, "dev": 1_000})
     recipe = captions_recipe(
         output / "real-vs-synthetic",
-        {"bitext": [captions("bitext"), captions("rest")], "monolingual": {"de": news}},
-        generate={"search": "beam"},
-        train={"max_steps": 1_000, "check_every": 200},
-        study={"other_dev": str(shared("data/news/newstest2008"))},
+        {"bitext": [captions("bitext"), captions("rest")], "monolingual": {"de": str(other / "mono.de")}, "test": {}},
+        backward="google/flan-t5-small",
+        train={"max_steps": 500, "check_every": 250},
+        study={"other_dev": str(other / "dev"), "amounts": [2_000, 6_000]},
     )
     return display.study(bt_hf.study("real-vs-synthetic", recipe))
 

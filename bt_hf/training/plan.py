@@ -29,7 +29,8 @@ _ONE_EPOCH_FROM = 100_000
 # Three epochs of a small corpus. A larger one gets two, which did as well on 30,000 captions. A third fewer steps lost
 # 0.7 BLEU on dev there, even with fresh noise or samples for each epoch. Frozen embeddings lost as much again.
 _PAIRS_SEEN = 60_000
-# A model of this many parameters needs no third epoch. It gained t5-small and flan-t5-small at most 0.3 BLEU on dev.
+# From this many parameters, there is no third epoch. It takes over a quarter of the round, and on dev it gained
+# t5-small 0.6 BLEU and flan-t5-small 0.2.
 _LARGE_MODEL = 30_000_000
 
 _REPLAY_DRAWS = 15_000  # replayed pairs in one training, as far as the shares below allow
