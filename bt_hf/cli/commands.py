@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 import bt_hf
 from bt_hf.cli import display
-from bt_hf.cli.process import import_evaluate_quickly, is_main_rank
+from bt_hf.cli.process import is_main_rank
 from bt_hf.cli.publishing import publish
 from bt_hf.errors import RecipeError
 lazy from bt_hf.cli.stdin import waiting_lines
@@ -80,7 +80,6 @@ def run(
 ) -> None:
     """Back-translate, train, and say whether the model got better."""
     loaded = bt_hf.load_recipe(recipe, overrides or ())
-    import_evaluate_quickly()
     if dry_run:
         forecast = bt_hf.dry_run(loaded)
         if is_main_rank():
@@ -99,7 +98,6 @@ def study(
 ) -> None:
     """Compare variants of a recipe, and write the recipe of the best."""
     loaded = bt_hf.load_recipe(recipe, overrides or ())
-    import_evaluate_quickly()
     results = bt_hf.study(cast("StudyName", name), loaded)
     if is_main_rank():
         typer.echo(f"\n{display.study(results)}\nwinner.yaml and the report are in {study_folder(loaded.output, name)}")
@@ -191,7 +189,6 @@ def evaluate(
     options: dict[str, Any] = {"prefix": prefix, "engine": engine}
     names: Sequence[str | None] = models or []
     given = [_model(name, server, prompt, no_chat, concurrency) for name in names or [None]]
-    import_evaluate_quickly()
     scores = bt_hf.evaluate(sources, given, source, target, metrics=metrics or (), **options)
     dumped = {name: value.model_dump() for name, value in scores.items()}
     typer.echo(json.dumps(dumped, indent=2) if as_json else display.scores_table({"": scores}))

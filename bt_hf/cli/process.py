@@ -9,10 +9,10 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from typing import Any
 
 from bt_hf.errors import BtHfError
+from bt_hf.evaluation.importing import do_without_pipelines
 lazy from bt_hf.progress import write_above_bars
 
 # One of these is set by accelerate or torchrun.
@@ -30,6 +30,7 @@ def is_main_rank() -> bool:
 @contextmanager
 def as_command() -> Iterator[None]:
     gc.set_threshold(100_000)  # importing torch makes a million lasting objects, and walking them takes a second
+    do_without_pipelines()
     _log_to_stderr()
     _on_stop_signals(_stop)
     if any(mark in os.environ for mark in _LAUNCHER_MARKS):
@@ -44,16 +45,6 @@ def as_command() -> Iterator[None]:
         if is_main_rank():
             sys.stderr.write("\nStopped. Finished work is kept: run the same command again to go on.\n")
         sys.exit(128 + stop.args[0])
-
-
-def import_evaluate_quickly() -> None:
-    """Import `evaluate` as if transformers were missing. It would spend seconds on pipelines that no command uses."""
-    modules: dict[str, Any] = sys.modules
-    if modules.setdefault("transformers", None) is None:
-        try:
-            import_module("evaluate")
-        finally:
-            del modules["transformers"]
 
 
 def _stop(number: int, _: object) -> None:
