@@ -40,7 +40,11 @@ class Run:
     first_round: tuple[Plan, list[Corpus]] | None = None  # the forward model's plan and replay, for the control
 
     def train_round(self, learner: Direction, teacher: Direction | None, number: int) -> bool:
-        """Train the learner's best model on what the teacher's best translates. True if it got better."""
+        """Train the learner's best model on what the teacher's best translates. True if it got better.
+
+        On captions, at equal steps, adding the learner's own translations lost 1 BLEU on dev, and weighting the
+        lines most like the bitext gained nothing.
+        """
         recipe, system = self.data.recipe, f"round {number}"
         seed, start = derived_seed(recipe.seed, number), learner.trainable(learner.chosen)
         mix = self.data.real

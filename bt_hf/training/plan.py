@@ -30,7 +30,7 @@ _ONE_EPOCH_FROM = 100_000
 # 0.7 BLEU on dev there, even with fresh noise or samples for each epoch. Frozen embeddings lost as much again.
 _PAIRS_SEEN = 60_000
 # From this many parameters, there is no third epoch. It takes over a quarter of the round, and on dev it gained
-# t5-small 0.6 BLEU and flan-t5-small 0.2.
+# t5-small at most 0.6 BLEU, and flan-t5-small 0.2.
 _LARGE_MODEL = 30_000_000
 
 _REPLAY_DRAWS = 15_000  # replayed pairs in one training, as far as the shares below allow
