@@ -176,7 +176,7 @@ def _mix_defaults(real: int, synthetic: int, empty_sources: bool = False) -> _Mi
 
 
 def _pairs_drawn(real: int, synthetic: int) -> float:
-    """The user's pairs in a training of the default length, repeats included."""
+    """The user's pairs in a small model's training of the default length, repeats included."""
     defaults = _mix_defaults(real, synthetic)
     return defaults.epochs * (synthetic / (1 - defaults.real_share) if synthetic else real)
 
