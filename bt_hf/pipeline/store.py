@@ -55,7 +55,7 @@ _VERSIONS = {
     "characters": 1,
     "extend": 1,
     "tokenize": 1,
-    "train": 7,
+    "train": 6,
     "blend": 1,
     "fuse": 1,
     "score": 2,

@@ -12,7 +12,7 @@ from bt_hf.ranks import Ranks
 from bt_hf.training.examples import Examples
 from bt_hf.training.mixing import Step
 
-# Of the output rows that no target of the mix uses, each step sees one in this many.
+# Of the output rows that the target side never uses, each step sees one in this many.
 _UNUSED_STRIDE = 8
 
 Pass = dict[str, Any]
@@ -26,7 +26,8 @@ class Collator:
     ranks: Ranks
 
     def __post_init__(self) -> None:
-        self._used = self.examples.are_in_targets(self.output_rows).astype(np.float32)
+        self._used = np.zeros(self.output_rows, np.float32)
+        self._used[[id_ for id_ in self.tokenizer.useful_targets if id_ < self.output_rows]] = 1
         self._unused = np.flatnonzero(self._used == 0)
 
     def passes(self, step: Step, number: int, pass_tokens: int) -> Iterator[Pass]:
@@ -55,7 +56,7 @@ class Collator:
         # The start ids before the last predict nothing: the language token that follows them is forced.
         predicted = np.pad(is_label, ((0, 0), (start.shape[1] - 1, 0)))
         labels = target[is_label]
-        weights = self._output_weights(number)
+        weights = self._output_weights(labels, number)
         outputs = np.flatnonzero(weights)
         arrays = {
             "input_ids": source,
@@ -69,14 +70,15 @@ class Collator:
         tensors = {name: torch.from_numpy(np.ascontiguousarray(array)) for name, array in arrays.items()}
         return tensors | {"own_rows": np.count_nonzero(~is_replayed)}
 
-    def _output_weights(self, number: int) -> np.ndarray:
+    def _output_weights(self, labels: np.ndarray, number: int) -> np.ndarray:
         """How many output rows each one stands for in the softmax: 1, 0, or the stride.
 
-        About half of a Marian's rows are source-side pieces, and a small corpus uses few of the rest. Sampling
-        the unused rows, rather than leaving them out, keeps them unlikely in the saved model, whose softmax is whole.
+        About half of a Marian's rows are source-side pieces. Sampling them, rather than leaving them out,
+        keeps their probability down in the saved model, whose softmax is whole.
         """
         weights = self._used.copy()
         weights[self._unused[number % _UNUSED_STRIDE :: _UNUSED_STRIDE]] = _UNUSED_STRIDE
+        weights[labels] = 1
         return weights
 
     def _padded(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -44,10 +44,3 @@ class Examples:
         table = self._table.fast_gather(rows)
         source, target = (table[side].combine_chunks().flatten().to_numpy() for side in ("source", "target"))
         return source, target
-
-    def are_in_targets(self, vocabulary_size: int) -> np.ndarray:
-        """For each id, whether any target holds it."""
-        found = np.zeros(vocabulary_size, bool)
-        for targets in self._table.table["target"].chunks:
-            found[targets.flatten().to_numpy()] = True
-        return found

@@ -29,9 +29,6 @@ _ONE_EPOCH_FROM = 100_000
 # Three epochs of a small corpus. A larger one gets two, which did as well on 30,000 captions. A third fewer steps lost
 # 0.7 BLEU on dev there, even with fresh noise or samples for each epoch. Frozen embeddings lost as much again.
 _PAIRS_SEEN = 60_000
-# From this many parameters, there is no third epoch. It takes over a quarter of the round, and on dev it gained
-# t5-small at most 0.6 BLEU, and flan-t5-small 0.2.
-_LARGE_MODEL = 30_000_000
 
 _REPLAY_DRAWS = 15_000  # replayed pairs in one training, as far as the shares below allow
 _REPLAY_SHARES = 0.05, 0.3
@@ -77,8 +74,6 @@ def make_plan(recipe: Recipe, purpose: Purpose, start: Model, seed: int, blend: 
     settings = _settings_for(purpose, recipe, start, sizes.pairs("real"))
     real, synthetic = sizes.pairs("real"), sizes.pairs("synthetic") + sizes.pairs("empty")
     defaults = _mix_defaults(real, synthetic, empty_sources=sizes.pairs("empty") > 0)
-    if synthetic and parameter_count(start) >= _LARGE_MODEL:
-        defaults = defaults._replace(epochs=min(defaults.epochs, 2))
 
     real_share, real_finish = defaults.real_share, defaults.real_finish
     if real and synthetic:
@@ -176,7 +171,7 @@ def _mix_defaults(real: int, synthetic: int, empty_sources: bool = False) -> _Mi
 
 
 def _pairs_drawn(real: int, synthetic: int) -> float:
-    """The user's pairs in a small model's training of the default length, repeats included."""
+    """The user's pairs in a training of the default length, repeats included."""
     defaults = _mix_defaults(real, synthetic)
     return defaults.epochs * (synthetic / (1 - defaults.real_share) if synthetic else real)
 

@@ -73,17 +73,6 @@ def test_replayed_rows_are_trained_towards_the_starts_probabilities_among_the_us
     assert all(parameter.grad is None for parameter in start.parameters())
 
 
-def test_each_step_has_the_rows_that_any_target_uses_and_an_eighth_of_the_others(toy, tmp_path):
-    model = toy.model("weak-xx-yy")
-    pairs = pa.table({"row_id": range(4), "xx": toy.lines("dev.xx")[:4], "yy": toy.lines("dev.yy")[:4]})
-    corpora = [corpus_of(pairs[:2], tmp_path), corpus_of(pairs[2:], tmp_path, "replay")]
-    collator = collator_for(model, tmp_path, corpora)
-    used = {model.tokenizer.eos}.union(*model.tokenizer.encode_targets(pairs["yy"].to_pylist()))
-    batch = collator.tensors(np.arange(1), 0)
-    assert set(batch["outputs"][batch["output_weights"] == 1].tolist()) == used
-    assert batch["output_weights"].sum() == pytest.approx(collator.output_rows, abs=8)
-
-
 def test_the_narrow_softmax_estimates_the_whole_one(toy, tmp_path):
     model = toy.model("weak-xx-yy")
     pairs = pa.table({"row_id": range(40), "xx": toy.lines("dev.xx"), "yy": toy.lines("dev.yy")})

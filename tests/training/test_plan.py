@@ -91,13 +91,6 @@ def test_a_larger_corpus_gets_fewer_epochs_but_no_less_training(plan, synthetic,
     assert pairs_seen(plan(sizes_of(real=20_000, synthetic=synthetic))) == pytest.approx(epochs * synthetic, rel=0.03)
 
 
-def test_a_large_model_gets_no_third_epoch_of_synthetic_pairs(plan, monkeypatch):
-    bitext_alone = plan(sizes_of(real=20_000))
-    monkeypatch.setattr("bt_hf.training.plan.parameter_count", lambda model: 74_000_000)
-    assert pairs_seen(plan(sizes_of(real=20_000, synthetic=10_000))) == pytest.approx(20_000, rel=0.03)
-    assert plan(sizes_of(real=20_000)).steps == bitext_alone.steps
-
-
 def test_batches_grow_with_the_corpus():
     assert [default_batch_tokens(tokens) for tokens in (20_000, 30_000_000, 10**10)] == [1024, 8192, 16384]
 
