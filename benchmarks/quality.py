@@ -37,9 +37,17 @@ def summary_of(recipe: bt_hf.Recipe) -> str:
     return display.summary(bt_hf.run(recipe))
 
 
-def defaults(output: Path) -> str:
+def dual_rounds(output: Path, **settings: object) -> str:
     both = {language: captions(f"mono.{language}.gz") for language in ("de", "en")}
-    return summary_of(captions_recipe(output / "defaults", {"monolingual": both}, rounds=2))
+    return summary_of(captions_recipe(output / "dual-rounds", {"monolingual": both}, **settings))
+
+
+def two_rounds(output: Path) -> str:
+    return dual_rounds(output, rounds=2, control=True)
+
+
+def three_rounds(output: Path) -> str:
+    return dual_rounds(output, rounds=3)
 
 
 def control(output: Path) -> str:
@@ -183,8 +191,8 @@ def real_vs_synthetic(output: Path) -> str:
     return display.study(bt_hf.study("real-vs-synthetic", recipe))
 
 
-RUNS = [defaults, control, one_round, without_dev, monolingual_alone, little_monolingual_alone, human_server]
-RUNS += [medical, beam_search, tatoeba, czech, czech_from_scratch]
+RUNS = [two_rounds, three_rounds, control, one_round, without_dev, monolingual_alone, little_monolingual_alone]
+RUNS += [human_server, medical, beam_search, tatoeba, czech, czech_from_scratch]
 WORK = {work.__name__: work for work in (*RUNS, methods, resources, real_vs_synthetic)}
 
 if __name__ == "__main__":

@@ -42,8 +42,8 @@ class Run:
     def train_round(self, learner: Direction, teacher: Direction | None, number: int) -> bool:
         """Train the learner's best model on what the teacher's best translates. True if it got better.
 
-        On captions, at equal steps, adding the learner's own translations lost 1 BLEU on dev, and weighting the
-        lines most like the bitext gained nothing.
+        On captions, adding the learner's own translations lost 1 BLEU on dev at equal steps. Weighting the lines most
+        like the bitext gained nothing, and nor did adding the last round's corpus, for two thirds more steps.
         """
         recipe, system = self.data.recipe, f"round {number}"
         seed, start = derived_seed(recipe.seed, number), learner.trainable(learner.chosen)
