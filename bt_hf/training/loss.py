@@ -1,6 +1,6 @@
 """Label-smoothed cross-entropy, with logits only where they are needed: at real positions, for useful rows.
 
-There is no consistency loss. On 140,000 captions, R-Drop gained 0.3 to 0.9 BLEU on dev, and doubled the training time.
+There is no consistency loss. In a second round on captions, R-Drop gained 0.3 BLEU on dev for twice the training time.
 """
 
 from typing import Any
